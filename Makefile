@@ -1,0 +1,36 @@
+# Each target sets up what it needs in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet
+
+.PHONY: example test lint benchmark
+
+example: .venv/installed
+	$(BIN)/softmeans cluster --example wine --out wine-clusters
+
+test: lint
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed-benchmark
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python benchmarks/$(or $(ONLY),fcm).py
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(INSTALL) "pip>=25.1"
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-test: .venv/installed
+	$(INSTALL) --editable ".[all]" --group test
+	touch $@
+
+.venv/installed-benchmark: .venv/installed-test
+	$(INSTALL) --group benchmark
+	$(INSTALL) --no-deps fuzzy-c-means==2.3.1
+	touch $@

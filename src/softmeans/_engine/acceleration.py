@@ -1,0 +1,164 @@
+"""Ways to reach the plain iteration's fixed point in fewer passes."""
+
+import math
+
+import numpy as np
+
+from softmeans._engine.method import Method, Step
+from softmeans._kernels.quasi_newton import apply_inverse_hessian
+
+# Plain steps come first, since they make the large moves that decide which minimum is reached.
+_PLAIN_STEPS = 3
+# No centre is sent farther in one step than this share of the data's radius.
+_REACH = 0.2
+_MEMORY = 12
+_MEMORY_BYTES = 1 << 25
+# Curvature is taken to be at least this share of the plain step's, as in Powell's damping.
+_FLATTEST = 0.01
+
+
+class Plain:
+    """The textbook iteration, and the interface of the accelerators."""
+
+    def retreat(self, state: np.ndarray, step: Step) -> np.ndarray | None:
+        """Another state to try, if the step from ``state`` shows that it was a bad proposal."""
+        return None
+
+    def propose(self, state: np.ndarray, step: Step) -> np.ndarray:
+        """The state to try after the accepted ``state``."""
+        return step.state
+
+
+class _Guarded(Plain):
+    """Keeps the last accepted step, to judge a leap by and to fall back on."""
+
+    def __init__(self, method: Method, spread: float, precision: float) -> None:
+        self._method, self._precision = method, precision
+        self._reach = _REACH**2 * spread
+        self._accepted: Step
+        self._n_accepted = 0
+        self._leaps = 0
+
+    def _rose(self, step: Step) -> bool:
+        slack = self._precision * abs(self._accepted.objective)
+        return not step.objective <= self._accepted.objective + slack
+
+    def _within_reach(self, state: np.ndarray, leap: np.ndarray) -> np.ndarray:
+        length = self._method.movement(state, state + leap)
+        return state + (leap * math.sqrt(self._reach / length) if length > self._reach else leap)
+
+
+class QuasiNewton(_Guarded):
+    """L-BFGS on the objective as a function of the centres alone.
+
+    One pass yields that objective and, in the plain update, its gradient 2 W (v - update).
+    Preconditioned by 1 / 2W, a step with no history is the plain one. A leap that raises the
+    objective is shortened once, then dropped for the plain step, which cannot raise it.
+    """
+
+    def retreat(self, state: np.ndarray, step: Step) -> np.ndarray | None:
+        if not (self._leaps and self._rose(step)):
+            return None
+        self._leaps -= 1
+        leap = state - self._state
+        slope = _dot(self._gradient, leap)
+        rise = step.objective - self._accepted.objective
+        if self._leaps and slope < 0 < rise:
+            # The minimum of the parabola through both ends.
+            return self._state + max(slope / (2 * (slope - rise)), 0.1) * leap
+        self._leaps = 0
+        return self._accepted.state
+
+    def propose(self, state: np.ndarray, step: Step) -> np.ndarray:
+        curvature = np.empty_like(state)
+        curvature[:] = 2 * step.weights
+        gradient = curvature * (state - step.state)
+        if self._n_accepted:
+            self._remember(state - self._state, gradient - self._gradient, curvature)
+        else:
+            memory = min(max(_MEMORY_BYTES // (2 * state.nbytes), 1), _MEMORY)
+            self._moves = np.empty((memory, state.size + 1))
+            self._changes = np.empty((memory, state.size))
+            self._n_pairs = 0
+        self._state: np.ndarray = state
+        self._gradient: np.ndarray = gradient
+        self._accepted, self._leaps = step, 0
+        self._n_accepted += 1
+        if self._n_accepted <= _PLAIN_STEPS or not self._n_pairs:
+            return step.state
+
+        leap = -gradient.ravel()
+        # A centre without weight has no gradient, and stays where it is.
+        np.reciprocal(curvature, out=curvature, where=curvature > 0)
+        apply_inverse_hessian(leap, curvature.ravel(), self._moves, self._changes, self._n_pairs)
+        if not math.isfinite(leap.sum()):
+            return step.state
+        self._leaps = 2
+        return self._within_reach(state, leap.reshape(state.shape))
+
+    def _remember(self, move: np.ndarray, change: np.ndarray, curvature: np.ndarray) -> None:
+        plain_change = curvature * move
+        seen, plain = _dot(move, change), _dot(move, plain_change)
+        if not plain > 0:
+            return
+        if seen < _FLATTEST * plain:
+            kept = (1 - _FLATTEST) * plain / (plain - seen)
+            change, seen = kept * change + (1 - kept) * plain_change, _FLATTEST * plain
+        row, scale = self._n_pairs % len(self._moves), 1 / math.sqrt(seen)
+        np.multiply(move.ravel(), scale, out=self._moves[row, :-1])
+        np.multiply(change.ravel(), scale, out=self._changes[row])
+        self._n_pairs += 1
+
+
+class Extrapolation(_Guarded):
+    """SQUAREM (Varadhan and Roland 2008), for steps that are not gradient steps.
+
+    It extrapolates along two plain steps. Unlike Anderson mixing it moves away from unstable
+    fixed points, such as coincident centres, just as the plain iteration does.
+    """
+
+    _anchor: np.ndarray | None = None
+    _longest = 4.0
+    _residual = math.inf
+
+    def retreat(self, state: np.ndarray, step: Step) -> np.ndarray | None:
+        if not self._leaps:
+            return None
+        self._leaps = 0
+        if self._method.descends:
+            failed = self._rose(step)
+        else:
+            # A good leap may well lengthen the next step, but not by as much as it skipped.
+            failed = not self._method.movement(state, step.state) <= self._residual
+        self._longest = max(self._longest / 4, 2) if failed else min(self._longest * 2, 256)
+        return self._accepted.state if failed else None
+
+    def propose(self, state: np.ndarray, step: Step) -> np.ndarray:
+        self._accepted = step
+        self._n_accepted += 1
+        anchor, self._anchor = self._anchor, state
+        # One step after each leap lets the fast directions settle.
+        if anchor is None or self._n_accepted <= _PLAIN_STEPS or self._n_accepted % 3:
+            return step.state
+        first = state - anchor
+        bend = step.state - state - first
+        length = min(math.sqrt(_dot(first, first) / (_dot(bend, bend) or math.inf)), self._longest)
+        if length <= 1:
+            return step.state
+        self._leaps = 1
+        self._residual = length**2 * self._method.movement(anchor, state)
+        leap = anchor + 2 * length * first + length**2 * bend - step.state
+        return self._within_reach(step.state, leap)
+
+
+def accelerator(method: Method, spread: float, precision: float) -> Plain:
+    """The accelerator that is safe for ``method``. ``precision`` is the objective's rounding."""
+    if method.acceleration is None:
+        return Plain()
+    kind = QuasiNewton if method.acceleration == "gradient" else Extrapolation
+    return kind(method, spread, precision)
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    # Not BLAS, whose threads would make the result depend on their number.
+    return float(np.einsum("ij,ij->", a, b))

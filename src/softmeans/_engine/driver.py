@@ -1,0 +1,151 @@
+"""The one driver: starts, restarts, iteration to convergence, and mending a collapse."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from softmeans._backends.arrays import ArrayRows
+from softmeans._backends.rows import Rows
+from softmeans._engine import starts
+from softmeans._engine.acceleration import Plain, accelerator
+from softmeans._engine.density import density_start
+from softmeans._engine.fuzzifier import COLLAPSED_BELOW, lowered, separation
+from softmeans._engine.method import Method
+from softmeans._engine.survey import Survey
+
+STARTS = {
+    "k-means++": starts.kmeans_plus_plus,
+    "density": density_start,
+    "random": starts.random_rows,
+}
+_MAX_REFITS = 4
+# Starts are only compared on the sample, which needs no more digits than this.
+_TRIAL_TOL = 1e-3
+
+# Told after each pass: the passes so far, and the centres' shift as a multiple of the tolerance.
+Progress = Callable[[int, float], None]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """``init`` names a start or holds centres, relative to the rows' origin."""
+
+    n_clusters: int
+    init: str | np.ndarray = "k-means++"
+    n_init: int = 3
+    max_iter: int = 300
+    tol: float = 1e-4
+    algorithm: str = "auto"
+    progress: Progress | None = None
+
+
+class Run(NamedTuple):
+    """``objective`` and ``weights`` are those of the last pass, one step before ``state``."""
+
+    state: np.ndarray
+    objective: float
+    weights: np.ndarray
+    n_passes: int
+    converged: bool
+
+
+class Fit(NamedTuple):
+    """``n_distinct`` is below the number of clusters only if the distinct rows are."""
+
+    run: Run
+    m: float
+    collapsed: bool
+    n_distinct: int
+
+
+def converge(
+    rows: Rows, method: Method, state: np.ndarray, spread: float, settings: Settings
+) -> Run:
+    """Iterate until the plain step moves no centre by more than ``tol`` times the data's radius."""
+    precision = 4 * float(np.finfo(rows.dtype).eps)
+    limit = max(settings.tol, precision) ** 2 * spread if settings.tol else -1
+    strategy = accelerator(method, spread, precision) if settings.algorithm == "auto" else Plain()
+    for n_passes in range(1, settings.max_iter + 1):
+        step = method.step(rows, state)
+        retreat = strategy.retreat(state, step)
+        if retreat is not None:
+            state = retreat
+            continue
+        accepted, movement = step, method.movement(state, step.state)
+        if settings.progress:
+            settings.progress(n_passes, math.sqrt(movement / limit) if limit > 0 else math.inf)
+        if movement <= limit:
+            return Run(step.state, step.objective, step.weights, n_passes, True)
+        state = strategy.propose(state, step)
+    return Run(accepted.state, accepted.objective, accepted.weights, n_passes, not settings.tol)
+
+
+def fit(
+    rows: Rows,
+    facts: Survey,
+    method_for: Callable[[float], Method],
+    m: float,
+    mend: bool,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> Fit:
+    """The best run from the starts. With ``mend``, a collapse lowers m and tries them again."""
+    sample, candidates = _starts(rows, facts, settings, rng)
+    n_distinct = settings.n_clusters - len(starts.duplicates(candidates[0]))
+    refits = _MAX_REFITS if mend else 0
+    while True:
+        method = method_for(m)
+        run = _best_run(rows, sample, method, candidates, facts.spread, settings)
+        collapsed = (
+            n_distinct == settings.n_clusters
+            and separation(rows, facts.sample, method.model(run.state)) < COLLAPSED_BELOW
+        )
+        if not (collapsed and refits):
+            return Fit(run, m, collapsed, n_distinct)
+        m, refits = lowered(m), refits - 1
+
+
+def _starts(
+    rows: Rows, facts: Survey, settings: Settings, rng: np.random.Generator
+) -> tuple[ArrayRows, list[np.ndarray]]:
+    """The starting centres, and the sample on which to compare them."""
+    init, k = settings.init, settings.n_clusters
+    if isinstance(init, np.ndarray):
+        sample, candidates = facts.sample, [init]
+    else:
+        sample = starts.start_sample(rows, k, rng)
+        if init == "k-means++" and sample is not rows:
+            seeds = starts.greedy_seeds(facts.sample, k, rng)
+            sample = starts.with_remote_rows(sample, rows, facts.total_weight, seeds)
+        count = 1 if init == "density" or k == 1 else settings.n_init
+        candidates = [STARTS[init](sample, k, rng) for _ in range(count)]
+    for position, centers in enumerate(candidates):
+        if starts.duplicates(centers):
+            if sample is not rows:
+                sample = starts.with_remote_rows(sample, rows, facts.total_weight, centers)
+            candidates[position] = starts.separated(centers, sample)
+    return sample, candidates
+
+
+def _best_run(
+    rows: Rows,
+    sample: ArrayRows,
+    method: Method,
+    candidates: list[np.ndarray],
+    spread: float,
+    settings: Settings,
+) -> Run:
+    def run(data: Rows, centers: np.ndarray, options: Settings) -> Run:
+        def solve(other: Method, state: np.ndarray) -> np.ndarray:
+            return converge(data, other, state, spread, options).state
+
+        return converge(data, method, method.begin(data, centers, solve), spread, options)
+
+    if len(candidates) == 1 or sample is rows:
+        return min((run(rows, c, settings) for c in candidates), key=lambda r: r.objective)
+    trial = replace(settings, tol=max(settings.tol, _TRIAL_TOL), progress=None)
+    winner = min((run(sample, c, trial) for c in candidates), key=lambda r: r.objective)
+    return converge(rows, method, winner.state, spread, settings)

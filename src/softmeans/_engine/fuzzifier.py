@@ -1,0 +1,108 @@
+"""Choosing the fuzzifier m, and noticing when it was too large."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.spatial.distance import cdist
+
+from softmeans._backends.arrays import ArrayRows
+from softmeans._backends.rows import Model, Rows
+from softmeans._backends.threads import one_blas_thread
+from softmeans._engine.method import HARD
+from softmeans._engine.survey import Survey
+
+COLLAPSED_BELOW = 0.1
+_DENSE_EIGEN_LIMIT = 160
+
+
+def automatic_m(facts: Survey) -> float:
+    """2, or halfway from 1 to the m past which the grand mean attracts every centre.
+
+    That bound is 1 / (1 - 2 lambda) (Yu, Cheng and Huang 2004), where lambda is the largest
+    eigenvalue of the mean outer product of the rows' directions from their mean.
+    """
+    if facts.spread == 0:
+        return 2.0
+    with one_blas_thread():
+        concentration = _largest_eigenvalue(facts.sample, facts.mean)
+    if not 0 < concentration < 1 / 3:
+        return 2.0
+    return _rounded(concentration / (1 - 2 * concentration))
+
+
+def lowered(m: float) -> float:
+    """The next m to try after a collapse."""
+    return _rounded((m - 1) / 2)
+
+
+def schwaemmle_jensen(n_rows: int, n_features: int) -> float:
+    """The fuzzifier of Schwaemmle and Jensen (2010), which sees only the data's shape."""
+    power = -0.0406 * math.log(n_rows) - 0.1134
+    return float(
+        1 + (1418 / n_rows + 22.05) / n_features**2 + (12.33 / n_rows + 0.243) * n_features**power
+    )
+
+
+def separation(rows: Rows, sample: ArrayRows, model: Model) -> float:
+    """How much the memberships of the two most alike clusters differ, from 0 to 1.
+
+    It is sum |u_i - u_j| / sum (u_i + u_j). Each cluster is compared with its nearest one.
+    """
+    k = len(model.table)
+    if k < 2:
+        return 1.0
+    gaps = cdist(model.table, model.table, "sqeuclidean")
+    np.fill_diagonal(gaps, np.inf)
+    neighbours = gaps.argmin(axis=1)
+
+    def contrast(block: ArrayRows) -> np.ndarray:
+        u = block.output(model, "memberships", order="F").T
+        weights, other = block.row_weights(), u[neighbours]
+        other -= u
+        sizes = np.einsum("kn,n->k", u, weights)
+        differences = np.einsum("kn,n->k", np.abs(other, out=other), weights)
+        return np.array([differences, sizes + sizes[neighbours]])
+
+    def least(data: Rows) -> float:
+        differences, sizes = data.reduce(contrast, k)
+        return float((differences / np.maximum(sizes, 1e-300)).min())
+
+    # Small clusters look alike to a sample that missed them, so all rows confirm a collapse.
+    estimate = least(sample)
+    return least(rows) if estimate < COLLAPSED_BELOW and sample is not rows else estimate
+
+
+def _rounded(excess: float) -> float:
+    """Three digits of m - 1: a number that can be printed, and typed in again."""
+    return float(f"{1 + float(f'{excess:.3g}'):.12g}")
+
+
+def _largest_eigenvalue(sample: ArrayRows, mean: np.ndarray) -> float:
+    if sample.sparse:
+        X, shift = sample.X, mean
+        lengths = sample.output(HARD.model(mean[None]), "nearest")
+    else:
+        X = np.subtract(sample.X, sample.origin + mean, dtype=sample.dtype)
+        if sample.gaps:
+            X[np.isnan(X)] = 0
+        shift, lengths = np.zeros_like(mean), np.einsum("nd,nd->n", X, X)
+    weights = sample.row_weights() * (lengths > 0)
+    if not weights.any():
+        return 1.0
+    weights = weights / weights.sum() / np.where(lengths > 0, lengths, 1)
+    n_features = X.shape[1]
+    if n_features <= _DENSE_EIGEN_LIMIT and not sample.sparse:
+        X *= np.sqrt(weights)[:, None]
+        return float(np.linalg.eigvalsh(X.T @ X)[-1])
+    if n_features < 3:
+        return 1.0
+
+    def multiply(vector: np.ndarray) -> Any:
+        along = (X @ vector.astype(X.dtype) - shift @ vector) * weights
+        return X.T @ along.astype(X.dtype) - shift * along.sum()
+
+    operator = LinearOperator((n_features, n_features), multiply, dtype=np.float64)
+    start = np.random.default_rng(0).normal(size=n_features)
+    return float(eigsh(operator, 1, v0=start, ncv=min(n_features, 10), tol=1e-4)[0][0])

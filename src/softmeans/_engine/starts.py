@@ -1,0 +1,128 @@
+"""Starting centres, chosen on a sample."""
+
+import math
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from softmeans._backends.arrays import ArrayRows, draw
+from softmeans._backends.rows import Rows
+from softmeans._engine.method import HARD
+
+_SAMPLE_ROWS = 8192
+_SAMPLE_ROWS_PER_CLUSTER = 32
+_LLOYD_STEPS = 2
+
+
+def start_sample(rows: Rows, n_clusters: int, rng: np.random.Generator) -> ArrayRows:
+    return rows.sample(max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * n_clusters), rng)
+
+
+def with_remote_rows(
+    sample: ArrayRows, rows: Rows, total_weight: float, centers: np.ndarray
+) -> ArrayRows:
+    """Add the rows that lie farther from ``centers`` than any sampled row does.
+
+    A sample can miss a small, distant group. Those rows join at their own weight, and the
+    sample's weights grow to stand for all the others.
+    """
+    model = HARD.model(centers)
+    limit = _nearest(sample, centers).max()
+
+    def remote(block: ArrayRows) -> list[ArrayRows]:
+        nearest = block.output(model, "nearest")
+        far = np.flatnonzero((nearest > limit) & (nearest < np.inf))
+        return [block.subset(far)] if len(far) else []
+
+    parts = rows.reduce(remote, 0)
+    if not parts:
+        return sample
+    extra = sample.joined(parts)
+    extra_weight = extra.row_weights().sum()
+    extra = extra.sample(sample.shape[0], np.random.default_rng(0)).weighing(extra_weight)
+    return sample.joined([sample.weighing(total_weight - extra_weight), extra])
+
+
+def greedy_seeds(sample: ArrayRows, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Greedy k-means++ (Arthur and Vassilvitskii 2007). It ends early if every row is a seed."""
+    weights = sample.row_weights()
+    n_trials = 2 + int(math.log(count))
+    seeds = [sample.points(draw(weights, 1, rng))[0]]
+    nearest = _nearest(sample, seeds[0][None])
+    while len(seeds) < count and (potential := nearest * weights).any():
+        candidates = sample.points(draw(potential, n_trials, rng))
+        trials = sample.output(HARD.model(candidates), "distances", order="F").T
+        np.minimum(trials, nearest, out=trials)
+        best = np.einsum("tn,n->t", trials, weights).argmin()
+        seeds.append(candidates[best])
+        nearest = trials[best]
+    return np.array(seeds)
+
+
+def kmeans_plus_plus(sample: ArrayRows, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
+    """k-means++ with spare seeds, which are merged away between a few steps of k-means.
+
+    With exactly k seeds, two often share one group while another group has none, and no
+    iteration mends that. The spare seeds cover every group, and the doubles merge.
+    """
+    centers = greedy_seeds(sample, n_clusters + 1 + n_clusters // 3, rng)
+    if len(centers) <= n_clusters:
+        return np.resize(centers, (n_clusters, centers.shape[1]))
+    centers, sizes = _lloyd(sample, centers)
+    return _lloyd(sample, _merge_cheapest(centers, sizes, n_clusters))[0]
+
+
+def random_rows(sample: ArrayRows, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows drawn without replacement, in proportion to their weights."""
+    with np.errstate(divide="ignore"):
+        order = np.argsort(rng.exponential(size=sample.shape[0]) / sample.row_weights())
+    return sample.points(np.resize(order, n_clusters))
+
+
+def duplicates(centers: np.ndarray) -> list[int]:
+    """The positions of centres that equal an earlier one."""
+    first: dict[bytes, int] = {}
+    # Adding zero turns -0.0 into 0.0.
+    return [j for j, row in enumerate(centers + 0.0) if first.setdefault(row.tobytes(), j) != j]
+
+
+def separated(centers: np.ndarray, sample: ArrayRows) -> np.ndarray:
+    """Equal centres never part, so move each duplicate to the row farthest from all centres."""
+    centers = centers.copy()
+    for position in duplicates(centers):
+        nearest = _nearest(sample, centers) * (sample.row_weights() > 0)
+        if not nearest.any():
+            break
+        centers[position] = sample.points([nearest.argmax()])[0]
+    return centers
+
+
+def _nearest(sample: ArrayRows, centers: np.ndarray) -> np.ndarray:
+    """Squared distances to the nearest centre, with 0 for rows that have no values."""
+    nearest = sample.output(HARD.model(centers), "nearest")
+    nearest[nearest == np.inf] = 0
+    return nearest
+
+
+def _lloyd(sample: ArrayRows, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    for _ in range(_LLOYD_STEPS):
+        _, centers, weights = HARD.step(sample, centers)
+    return centers, weights.mean(axis=1)
+
+
+def _merge_cheapest(centers: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
+    """Merge by Ward's criterion, the rise in squared error, until ``count`` centres are left."""
+    sizes = np.maximum(sizes / sizes.sum(), 1e-100)
+    costs = cdist(centers, centers, "sqeuclidean") / (1 / sizes + 1 / sizes[:, None])
+    np.fill_diagonal(costs, np.inf)
+    alive = np.ones(len(centers), bool)
+    for _ in range(len(centers) - count):
+        kept, gone = divmod(int(costs.argmin()), len(centers))
+        sizes[kept] += sizes[gone]
+        centers[kept] += sizes[gone] / sizes[kept] * (centers[gone] - centers[kept])
+        alive[gone] = False
+        row = cdist(centers[[kept]], centers, "sqeuclidean")[0] / (1 / sizes + 1 / sizes[kept])
+        row[~alive] = row[kept] = np.inf
+        costs[kept] = costs[:, kept] = row
+        costs[gone] = costs[:, gone] = np.inf
+    return centers[alive]

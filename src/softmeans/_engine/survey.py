@@ -1,0 +1,67 @@
+"""One look at the rows before a fit: their origin, mean and spread, and a fixed sample."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from softmeans._backends.arrays import ArrayRows
+from softmeans._backends.rows import Rows
+from softmeans._engine.method import fuzzy_c_means
+
+_SAMPLE_ROWS = 2048
+_SAMPLE_ROWS_PER_CLUSTER = 8
+_ORIGIN_ROWS = 64
+# Outside these spreads, float32 squares lose digits or overflow.
+_FLOAT32_SPREADS = 1e-26, 1e26
+_SMALLEST_REACH = 1e-140
+
+
+class Survey(NamedTuple):
+    """``mean`` is relative to the origin. ``spread`` is the mean squared distance to the mean."""
+
+    mean: np.ndarray
+    spread: float
+    total_weight: float
+    sample: ArrayRows
+
+
+def survey(rows: Rows, n_clusters: int, center: bool = True) -> Survey:
+    """Set the origin and the precision of ``rows``, and measure them in one pass."""
+    # A fixed seed: a fit from given centres must not depend on random_state.
+    size = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * n_clusters)
+    sample = rows.sample(size, np.random.default_rng(0))
+    if center and not rows.sparse:
+        rows.origin = sample.origin = _median_of_some(sample).astype(rows.dtype).astype(np.float64)
+
+    sums = rows.sums(fuzzy_c_means(2).model(np.zeros((1, rows.shape[1]))))
+    weights = sums.weights[0]
+    if not weights.all():
+        raise ValueError(
+            f"Column {weights.argmin()} of X has no values, only NaN. Drop that column."
+        )
+    mean = sums.terms[0] / weights
+    total_weight = float(weights.mean())
+    spread = max(sums.objective - float((mean * sums.terms[0]).sum()), 0) / total_weight
+
+    low, high = _FLOAT32_SPREADS
+    reach = 0 if low < spread < high else np.abs(sample.points(slice(_ORIGIN_ROWS))).max()
+    if rows.dtype == np.float32 and not low < spread < high and (reach or spread):
+        rows.dtype = np.dtype(np.float64)
+        return survey(rows, n_clusters, center)
+    if spread < _SMALLEST_REACH**2 and 0 < reach < _SMALLEST_REACH:
+        raise ValueError(
+            "The rows of X differ by so little (below 1e-140) that their squared distances "
+            "vanish. Multiply X by a constant."
+        )
+    sample.gaps, sample.dtype = rows.gaps, rows.dtype
+    return Survey(mean, spread, total_weight, sample)
+
+
+def _median_of_some(sample: ArrayRows) -> np.ndarray:
+    """A median, because one wild value would drag a mean away and cost every row its digits."""
+    some = sample.X if sample.weights is None else sample.X[sample.weights > 0]
+    some = some[:: -(-len(some) // _ORIGIN_ROWS)].astype(np.float64)
+    some.sort(axis=0)
+    # NaN sorts last.
+    median = some[(some == some).sum(axis=0) // 2, np.arange(some.shape[1])]
+    return np.where(np.isfinite(median), median, 0)

@@ -1,0 +1,1 @@
+"""Compiled code: the stages of a pass, and the fused loop that runs them."""

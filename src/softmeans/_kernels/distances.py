@@ -1,0 +1,83 @@
+"""Distance stages: ``distance(x, table, constants, out)`` fills ``out[j]`` for each cluster.
+
+Row j of ``table`` starts with centre j. Differences are taken directly, never through
+|x|^2 - 2 x.v + |v|^2, so a row on a centre is at exactly 0 and tight clusters keep their digits.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from softmeans._kernels.compiler import named_stage, stage
+from softmeans._kernels.constants import Constants
+from softmeans._kernels.lanes import Lanes, constant, select
+from softmeans._kernels.strips import Strip
+
+# Adds one feature's difference to a running distance: (total, difference, constants).
+Accumulator = Callable[[Lanes, Lanes, Constants], Lanes]
+
+
+class Distance(NamedTuple):
+    """A distance for complete rows and, where it has one, its form that skips NaN."""
+
+    whole: Callable[..., None]
+    partial: Callable[..., None] | None = None
+
+
+def _over_features(add: Accumulator, name: str) -> Callable[..., None]:
+    def distance(x: Strip, table: Any, constants: Constants, out: Strip) -> None:
+        last = len(out) - 1
+        # Four centres at a time share each load of x. Past the end, the last one repeats.
+        for a in range(0, len(out), 4):
+            b = a + 1 if a + 1 < last else last
+            c = a + 2 if a + 2 < last else last
+            d = a + 3 if a + 3 < last else last
+            to_a = to_b = to_c = to_d = constant(x[0], 0)
+            for f in range(len(x)):
+                value = x[f]
+                to_a = add(to_a, value - table[a, f], constants)
+                to_b = add(to_b, value - table[b, f], constants)
+                to_c = add(to_c, value - table[c, f], constants)
+                to_d = add(to_d, value - table[d, f], constants)
+            out[a] = to_a
+            out[b] = to_b
+            out[c] = to_c
+            out[d] = to_d
+
+    return named_stage(distance, name)
+
+
+def summed(add: Accumulator) -> Distance:
+    """The distance that ``add`` builds up feature by feature."""
+
+    def add_observed(total: Lanes, difference: Lanes, constants: Constants) -> Lanes:
+        return select(difference == difference, add(total, difference, constants), total)
+
+    observed = named_stage(add_observed, f"{add.__name__}_observed")
+    return Distance(
+        _over_features(add, f"{add.__name__}_whole"),
+        _over_features(observed, f"{add.__name__}_partial"),
+    )
+
+
+@stage
+def scale_to_all_features(x: Strip, d: Strip) -> Lanes:
+    """Scale partial distances up (Hathaway and Bezdek 2001), and return the share observed.
+
+    A row with no values is infinitely far from every centre.
+    """
+    observed = constant(x[0], 0)
+    for f in range(len(x)):
+        observed += select(x[f] == x[f], 1, constant(observed, 0))
+    factor = len(x) / observed
+    for j in range(len(d)):
+        d[j] = select(observed > 0, d[j] * factor, math.inf)
+    return observed / len(x)
+
+
+@stage
+def _add_square(total: Lanes, difference: Lanes, constants: Constants) -> Lanes:
+    return total + difference * difference
+
+
+SQUARED_EUCLIDEAN = summed(_add_square)

@@ -1,0 +1,110 @@
+"""Logarithms, exponentials and powers on lanes, where libm would work one value at a time."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from softmeans._kernels.compiler import stage
+from softmeans._kernels.lanes import FUSE, Lanes, on_lanes, select, sqrt
+
+LN2 = math.log(2)
+
+
+class _Emitter:
+    """Writes log2 and exp2 for one vector type, as polynomials on the fields of the float."""
+
+    def __init__(self, builder: Any, vector: Any) -> None:
+        self.builder, self.vector = builder, vector
+        self.double = isinstance(vector.element, ir.DoubleType)
+        self.format: Any = np.finfo(np.float64 if self.double else np.float32)
+        self.bits = ir.VectorType(ir.IntType(self.format.bits), vector.count)
+
+    def real(self, value: float) -> Any:
+        return ir.Constant(self.vector, [float(value)] * self.vector.count)
+
+    def integer(self, value: int) -> Any:
+        return ir.Constant(self.bits, [int(value)] * self.vector.count)
+
+    def bits_of(self, value: float) -> int:
+        return int(np.array(value, self.format.dtype).view(f"i{self.format.bits // 8}"))
+
+    @property
+    def rounder(self) -> float:
+        """Adding this rounds a small number and leaves it, as an integer, in the low bits."""
+        return 1.5 * 2.0**self.format.nmant
+
+    def polynomial(self, x: Any, function: Callable[..., Any], degree: int, domain: Any) -> Any:
+        fit = np.polynomial.Chebyshev.interpolate(function, degree, domain)
+        *lower, highest = fit.convert(kind=np.polynomial.Polynomial).coef
+        total = self.real(highest)
+        for coefficient in reversed(lower):
+            product = self.builder.fmul(total, x, flags=FUSE)
+            total = self.builder.fadd(product, self.real(coefficient), flags=FUSE)
+        return total
+
+    def log2(self, x: Any) -> Any:
+        """With x = 2^e f and f near 1: e + 2 atanh(s) / ln 2, where s = (f - 1) / (f + 1)."""
+        b, width = self.builder, self.integer(self.format.nmant)
+        bits = b.bitcast(x, self.bits)
+        e = b.ashr(b.sub(bits, self.integer(self.bits_of(math.sqrt(0.5)))), width)
+        f = b.bitcast(b.sub(bits, b.shl(e, width)), self.vector)
+        shifted = b.bitcast(b.add(e, self.integer(self.bits_of(self.rounder))), self.vector)
+        s = b.fdiv(b.fsub(f, self.real(1)), b.fadd(f, self.real(1)))
+        series = self.polynomial(
+            b.fmul(s, s),
+            lambda z: 2 / LN2 * np.arctanh(np.sqrt(z)) / np.sqrt(z),
+            degree=6 if self.double else 2,
+            domain=(0, 0.0295),
+        )
+        whole = b.fsub(shifted, self.real(self.rounder))
+        return b.fadd(b.fmul(s, series, flags=FUSE), whole, flags=FUSE)
+
+    def exp2(self, x: Any, minus_one: bool = False) -> Any:
+        """With x = n + f and n whole: 2^n + 2^n (2^f - 1)."""
+        b = self.builder
+        shifted = b.fadd(x, self.real(self.rounder))
+        f = b.fsub(x, b.fsub(shifted, self.real(self.rounder)))
+        exponent = b.shl(b.bitcast(shifted, self.bits), self.integer(self.format.nmant))
+        scale = b.bitcast(b.add(exponent, self.integer(self.bits_of(1))), self.vector)
+        series = self.polynomial(
+            f, lambda z: np.expm1(LN2 * z) / z, degree=9 if self.double else 5, domain=(-0.5, 0.5)
+        )
+        base = b.fsub(scale, self.real(1)) if minus_one else scale
+        result = b.fadd(b.fmul(scale, b.fmul(f, series), flags=FUSE), base, flags=FUSE)
+        # Flushing well above the smallest float keeps slow subnormals out of later products.
+        tiny = b.fcmp_ordered("<", x, self.real(0.8 * self.format.minexp))
+        huge = b.fcmp_ordered(">", x, self.real(self.format.maxexp - 1))
+        result = b.select(huge, self.real(math.inf), result)
+        return b.select(tiny, self.real(-minus_one), result)
+
+
+@on_lanes(lambda builder, x: _Emitter(builder, x.type).log2(x))
+def log2(x: Lanes) -> Lanes:
+    """For x > 0. Zero gives a large negative number, so that 0 * log2(0) is 0."""
+    return math.log2(x) if x > 0 else -1023.0
+
+
+@on_lanes(lambda builder, x: _Emitter(builder, x.type).exp2(x))
+def exp2(x: Lanes) -> Lanes:
+    return 2.0**x if x < 1024 else math.inf
+
+
+@on_lanes(lambda builder, x: _Emitter(builder, x.type).exp2(x, minus_one=True))
+def exp2m1(x: Lanes) -> Lanes:
+    """2^x - 1, accurate near x = 0."""
+    return math.expm1(LN2 * x) if x < 1024 else math.inf
+
+
+@stage
+def power(x: Lanes, exponent: float) -> Lanes:
+    """x to the ``exponent``, for x >= 0. The exponents of m = 2, 1.5 and 3 take short cuts."""
+    if exponent == 1:
+        return x
+    if exponent == 2:
+        return x * x
+    if exponent == 0.5:
+        return sqrt(x)
+    return select(x > 0, exp2(exponent * log2(x)), x)

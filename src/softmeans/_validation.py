@@ -1,0 +1,108 @@
+"""Checks of data and parameters that every estimator shares. Errors say what would work."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
+
+
+def check_rows(estimator: BaseEstimator, X: Any, *, reset: bool, **options: Any) -> Any:
+    """``X`` as a 2-D numeric array, uncopied where it can be. Records or checks column names.
+
+    NaN and infinity pass unless ``options`` say otherwise, since the engine's pass finds them.
+    """
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
+    options = {"ensure_all_finite": False, "ensure_min_samples": 0, "dtype": "numeric", **options}
+    try:
+        checked = validate_data(estimator, X, reset=reset, **options)
+        # A list that holds None, or a frame with dates, passes as objects.
+        if checked.dtype.kind == "O":
+            checked = checked.astype(np.float64)
+    except (ValueError, TypeError) as error:
+        if not any(sign in str(error) for sign in ("string", "DType", "Timestamp", "datetime")):
+            raise
+        raise (TypeError if "must be a string" in str(error) else ValueError)(
+            "X must hold only numbers, but it has text, dates or other objects. Drop or encode "
+            f"those columns, or use KPrototypes or cluster_table, which take categories. ({error})"
+        ) from error
+    if checked.dtype.kind not in "biuf":
+        raise ValueError(f"X must hold numbers, not {checked.dtype}. Convert it first.")
+    if checked.shape[0] == 0:
+        raise ValueError("X has no rows (0 samples). Pass an array with one row per sample.")
+    return checked
+
+
+def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    """One finite, non-negative float64 weight per row, or None."""
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but X has {n_rows} rows. "
+            "Give one weight per row."
+        )
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("sample_weight must not be negative, and the weights cannot all be zero.")
+    return weights
+
+
+def check_n_clusters(n_clusters: Any, n_rows: int, name: str = "n_clusters") -> int:
+    if check_integer(name, n_clusters) > n_rows:
+        raise ValueError(
+            f"{name}={n_clusters} is more than the number of rows (n_samples={n_rows}). "
+            f"Ask for at most {n_rows}, or check that rows, not columns, are the samples."
+        )
+    return int(n_clusters)
+
+
+def check_integer(name: str, value: Any, minimum: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+    return int(value)
+
+
+def check_number(
+    name: str, value: Any, low: float = 0, high: float = math.inf, *, allow_low: bool = False
+) -> float:
+    """A finite number above ``low`` and at most ``high``."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and low <= number <= high and (allow_low or number > low)):
+        lower = f"of at least {low:g}" if allow_low else f"above {low:g}"
+        upper = f" and at most {high:g}" if high < math.inf else ""
+        raise ValueError(f"{name} must be a number {lower}{upper}, not {value!r}.")
+    return number
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> Any:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value
+
+
+def check_centers(init: Any, n_clusters: int, n_features: int) -> np.ndarray:
+    centers = check_array(init, dtype=np.float64, input_name="init")
+    if centers.shape != (n_clusters, n_features):
+        raise ValueError(
+            f"init has shape {centers.shape}, but n_clusters={n_clusters} centres of "
+            f"{n_features} features need shape {(n_clusters, n_features)}."
+        )
+    return centers
+
+
+def as_generator(random_state: Any) -> np.random.Generator:
+    """A generator for ``random_state``. None takes fresh entropy, never NumPy's global state."""
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31, size=4))
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        check_integer("random_state", random_state, minimum=0)
+    return np.random.default_rng(random_state)

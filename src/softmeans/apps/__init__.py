@@ -1,0 +1,1 @@
+"""The end-to-end jobs: tables, images and video."""

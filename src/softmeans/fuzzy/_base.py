@@ -1,0 +1,230 @@
+"""The estimator that every c-means method specialises."""
+
+import copy
+import math
+import warnings
+from contextlib import nullcontext
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from softmeans._backends.rows import Model, Output, Rows
+from softmeans._base import Clusterer, order_by_size
+from softmeans._engine import driver
+from softmeans._engine.fuzzifier import automatic_m, lowered
+from softmeans._engine.method import Method
+from softmeans._engine.survey import Survey, survey
+from softmeans._progress import fit_progress
+from softmeans._validation import (
+    as_generator,
+    check_centers,
+    check_choice,
+    check_integer,
+    check_n_clusters,
+    check_number,
+)
+from softmeans.exceptions import CollapseWarning
+from softmeans.fuzzy._spaces import Space
+
+# Weights go down to k^-m, which float32 holds only to about this power of two.
+_FLOAT32_WEIGHT_BITS = 80
+
+
+class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+    """Fits and applies a c-means method. A subclass gives ``_method`` and its own parameters.
+
+    Prediction reads only parameters and public fitted attributes, so those are the whole model.
+    """
+
+    _algorithms: tuple[str, ...] = ("auto", "plain")
+
+    n_clusters: int
+    m: float | str
+    init: str | ArrayLike
+    n_init: int
+    max_iter: int
+    tol: float
+    algorithm: str
+    random_state: Any
+    verbose: bool
+
+    def _keep(self, parameters: dict[str, Any]) -> None:
+        """Store the arguments of ``__init__``, which scikit-learn wants spelled out in each."""
+        vars(self).update({name: parameters[name] for name in parameters.keys() - {"self"}})
+
+    # What a method may override
+
+    def _method(self, m: float) -> Method:
+        """The method at fuzzifier ``m``. It may read what ``_prepare`` has set."""
+        raise NotImplementedError
+
+    def _check_parameters(self) -> None:
+        """Check the subclass's own parameters."""
+
+    def _learn_space(self, rows: Rows) -> None:
+        """Set the fitted attributes that ``_space`` reads."""
+
+    def _space(self) -> Space:
+        return Space()
+
+    def _survey(self, rows: Rows) -> Survey:
+        return survey(rows, self.n_clusters)
+
+    def _prepare(self, facts: Survey) -> None:
+        """Set the fitted attributes whose defaults come from the data."""
+
+    def _store(self, extras: np.ndarray) -> None:
+        """Set fitted attributes from the columns of the state that follow the centres."""
+
+    def _extras(self) -> np.ndarray | None:
+        """Those columns again, from the fitted attributes."""
+        return None
+
+    def _as_distances(self, values: Any) -> Any:
+        """What ``transform`` reports for the pass's distances, which are usually squared."""
+        return np.sqrt(values, out=values)
+
+    # The scikit-learn interface
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the clusters of ``X``, one row per sample. A weight of 2 acts as a repeated row."""
+        self._check_parameters()
+        rng, max_iter = as_generator(self.random_state), check_integer("max_iter", self.max_iter)
+        bar = fit_progress(type(self).__name__, max_iter) if self.verbose else nullcontext()
+        with self._open(X, sample_weight, reset=True) as raw, bar as progress:
+            k = check_n_clusters(self.n_clusters, raw.shape[0])
+            m = self._given_m()
+            self._learn_space(raw)
+            rows = self._space().rows(raw)
+            if (m or 2) * math.log2(k) > _FLOAT32_WEIGHT_BITS:
+                rows.dtype = np.dtype(np.float64)
+            facts = self._survey(rows)
+            settings = self._settings(rows, progress)
+            self._prepare(facts)
+            result = driver.fit(
+                rows, facts, self._method, m or automatic_m(facts), m is None, settings, rng
+            )
+            self._finish(rows, result)
+            self._warn(result, facts)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The cluster of each row, counted from 0. Noise and rows with no values get -1."""
+        return self._output(X, "labels")
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """The membership of each row in each cluster, of shape (n_samples, n_clusters)."""
+        return self._output(X, "memberships")
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The distance from each row to each centre, of shape (n_samples, n_clusters)."""
+        return self._as_distances(self._output(X, "distances"))
+
+    def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the objective on ``X``, so that higher is better."""
+        check_is_fitted(self, "cluster_centers_")
+        with self._open(X, sample_weight, reset=False) as raw:
+            return -self._tally(self._to_apply(raw))[0]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    # The steps of fitting and applying
+
+    def _given_m(self) -> float | None:
+        if isinstance(self.m, str) and self.m == "auto":
+            return None
+        return check_number("m, unless it is 'auto',", self.m, low=1)
+
+    def _settings(self, rows: Rows, progress: driver.Progress | None) -> driver.Settings:
+        if isinstance(self.init, str):
+            init = check_choice("init, unless it holds centres,", self.init, driver.STARTS)
+        else:
+            centers = check_centers(self.init, self.n_clusters, self.n_features_in_)
+            init = self._space().embed(centers) - rows.origin
+        return driver.Settings(
+            self.n_clusters,
+            init,
+            check_integer("n_init", self.n_init),
+            self.max_iter,
+            check_number("tol", self.tol, allow_low=True),
+            check_choice("algorithm", self.algorithm, self._algorithms),
+            progress,
+        )
+
+    def _finish(self, rows: Rows, result: driver.Fit) -> None:
+        """Store the fit. Its figures come from the stored model, so ``predict`` repeats them."""
+        self.m_, self.n_iter_ = result.m, result.run.n_passes
+        centers, extras = np.hsplit(result.run.state, [rows.shape[1]])
+        centers = centers + rows.origin
+        rows = copy.copy(rows)
+        rows.origin = np.zeros_like(rows.origin)
+
+        def store(order: Any) -> None:
+            self.cluster_centers_ = self._space().restore(centers[order]).astype(rows.dtype)
+            self._store(extras[order])
+
+        store(slice(None))
+        self.objective_, sizes = self._tally(rows)
+        if isinstance(self.init, str):
+            store(order_by_size(sizes, centers))
+        self.labels_ = rows.output(self._model(), "labels")
+
+    def _warn(self, result: driver.Fit, facts: Survey) -> None:
+        def warn(message: str, category: type[Warning] = ConvergenceWarning) -> None:
+            warnings.warn(message, category, stacklevel=4)
+
+        if result.n_distinct < self.n_clusters:
+            warn(
+                f"X has only {result.n_distinct} distinct rows, so some of the "
+                f"n_clusters={self.n_clusters} centres are equal. Ask for fewer clusters."
+            )
+        elif result.collapsed:
+            warn(self._collapse_message(facts), CollapseWarning)
+        elif not result.run.weights.any(axis=1).all():
+            warn(
+                "Some clusters attract no rows, so their centres were left where they stood. "
+                "Ask for fewer clusters, or start them nearer to the data."
+            )
+        if not result.run.converged:
+            warn(f"The centres were still moving after max_iter={self.max_iter} passes. Raise it.")
+
+    def _collapse_message(self, facts: Survey) -> str:
+        problem = f"Some clusters have collapsed into one at m={self.m_:g}"
+        if self._given_m() is None:
+            return f"{problem}, even after lowering m. Ask for fewer clusters."
+        safe = automatic_m(facts)
+        return (
+            f"{problem}, so their memberships are nearly equal. Use "
+            f"m={safe if safe < self.m_ else lowered(self.m_):g}, or m='auto', which lowers m "
+            "until they separate."
+        )
+
+    def _model(self) -> Model:
+        table = self._space().embed(np.asarray(self.cluster_centers_, np.float64))
+        extras = self._extras()
+        return self._method(self.m_).model(table if extras is None else np.hstack([table, extras]))
+
+    def _tally(self, rows: Rows) -> tuple[float, np.ndarray]:
+        return rows.tally(self._model())
+
+    def _to_apply(self, raw: Rows) -> Rows:
+        raw.dtype = np.promote_types(raw.dtype, self.cluster_centers_.dtype)
+        return self._space().rows(raw)
+
+    def _output(self, X: ArrayLike, name: Output, model: Model | None = None) -> Any:
+        check_is_fitted(self, "cluster_centers_")
+        with self._open(X, reset=False) as raw:
+            return self._to_apply(raw).output(model or self._model(), name)

@@ -1,0 +1,142 @@
+"""Distances between rows in any SciPy metric, and the limit on methods that hold them all."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from softmeans._backends.arrays import ArrayRows, split_rows
+from softmeans._backends.threads import Workers
+from softmeans._engine.method import HARD
+from softmeans._validation import check_number
+
+# A full float64 matrix of this many rows takes 3.2 GB.
+MAX_PAIRWISE_ROWS = 20_000
+ANGULAR = ("cosine", "correlation")
+
+MetricLike = str | Callable[[np.ndarray, np.ndarray], float]
+
+_SCIPY_NAMES = {
+    "manhattan": "cityblock",
+    "l1": "cityblock",
+    "l2": "euclidean",
+    "pearson": "correlation",
+}
+# Rows of a square matrix per task: enough to share each load of the columns, few enough for cache.
+_BAND = 96
+
+
+def check_pairwise_size(n_rows: int, method: str, alternative: str, noun: str = "rows") -> None:
+    """Refuse before allocating. ``alternative`` names what scales, as in "Use <alternative>"."""
+    if n_rows > MAX_PAIRWISE_ROWS:
+        raise ValueError(
+            f"{method} compares every pair of {noun}, so it takes at most {MAX_PAIRWISE_ROWS:,}; "
+            f"these {n_rows:,} would need {8e-9 * n_rows**2:,.1f} GB. Use {alternative}."
+        )
+
+
+def check_precomputed(matrix: np.ndarray, *, square: bool = True) -> np.ndarray:
+    """Dissimilarities as C-ordered floats, uncopied where they already are."""
+    if square and matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(
+            f"metric='precomputed' needs a square matrix of distances, not shape {matrix.shape}."
+        )
+    if not np.isfinite(matrix.max()):
+        raise ValueError("The precomputed distances contain NaN or infinity.")
+    if matrix.min() < 0:
+        raise ValueError("Negative values in data: precomputed distances must be at least 0.")
+    return np.ascontiguousarray(matrix, np.float32 if matrix.dtype == np.float32 else np.float64)
+
+
+def scipy_name(metric: MetricLike) -> MetricLike:
+    if callable(metric):
+        return metric
+    name = str(metric).strip().lower()
+    return _SCIPY_NAMES.get(name, name)
+
+
+def metric_options(metric: MetricLike, X: np.ndarray, p: float = 2) -> dict[str, Any]:
+    """What the metric needs besides two rows. Keep it, so that new rows are measured alike."""
+    name = scipy_name(metric)
+    if name == "minkowski":
+        return {"p": check_number("p", p, low=1, allow_low=True)}
+    if name == "seuclidean":
+        variances = X.var(axis=0, ddof=min(1, len(X) - 1), dtype=np.float64)
+        return {"V": np.where(variances > 0, variances, 1)}
+    if name == "mahalanobis":
+        covariance = np.cov(X, rowvar=False, ddof=min(1, len(X) - 1))
+        return {"VI": np.linalg.pinv(np.atleast_2d(covariance), hermitian=True)}
+    return {}
+
+
+def directions(X: np.ndarray, center: bool) -> np.ndarray:
+    """Unit rows, between which half the squared distance is the cosine or Pearson distance.
+
+    Rows with no direction point along an added axis: at 1 from the others, and 0 from each other.
+    """
+    X = np.asarray(X, np.float64)
+    flat = np.ptp(X, axis=1) == 0 if center else ~X.any(axis=1)
+    units = np.column_stack([X - X.mean(axis=1, keepdims=True) if center else X, flat])
+    units[flat, :-1] = 0
+    # Scaling first keeps the squares of tiny and huge values in range.
+    units /= np.abs(units).max(axis=1, keepdims=True)
+    return units / np.linalg.norm(units, axis=1, keepdims=True)
+
+
+def distances(
+    A: np.ndarray, B: np.ndarray, metric: MetricLike = "euclidean", **options: Any
+) -> np.ndarray:
+    """The float64 distance from each row of ``A`` to each of ``B``, computed on all cores.
+
+    ``metric`` is a SciPy name or callable, ``"manhattan"`` or ``"pearson"``.
+    """
+    name = scipy_name(metric)
+    result = np.empty((len(A), len(B)))
+    wide = len(B) > 4 * _BAND
+
+    def prepared(X: np.ndarray) -> np.ndarray:
+        if name in ANGULAR:
+            return directions(X, center=name == "correlation")
+        return np.asarray(X, np.float64)
+
+    columns = prepared(B)
+
+    def fill(block: slice) -> None:
+        rows, out = prepared(A[block]), result[block]
+        if name not in ("euclidean", "sqeuclidean", *ANGULAR):
+            _scipy_distances(rows, columns, name, options, out)
+            return
+        # The pass is fastest with the longer side as its rows.
+        if wide:
+            squares = ArrayRows(columns).output(HARD.model(rows), "distances", order="F").T
+        else:
+            squares = ArrayRows(rows).output(HARD.model(columns), "distances")
+        if name == "euclidean":
+            np.sqrt(squares, out=out)
+        else:
+            np.multiply(squares, 0.5 if name in ANGULAR else 1, out=out)
+
+    bands = [slice(start, start + _BAND) for start in range(0, len(A), _BAND)]
+    with Workers() as workers:
+        list(workers.map(fill, bands if wide else split_rows(len(A), A.shape[1], len(B))))
+    return result
+
+
+def _scipy_distances(
+    A: np.ndarray, B: np.ndarray, name: MetricLike, options: dict[str, Any], out: np.ndarray
+) -> None:
+    try:
+        cdist(A, B, name, out=out, **options)
+    except ValueError as error:
+        if "Unknown" not in str(error):
+            raise
+        raise ValueError(
+            f"There is no metric {name!r}. Use euclidean, manhattan, minkowski, chebyshev, cosine, "
+            "pearson, or another that scipy.spatial.distance.cdist takes."
+        ) from error
+    if not np.isfinite(out.max()):
+        raise ValueError(
+            f"The metric {name!r} is undefined (NaN or infinite) between some of these rows. "
+            "Drop those rows, or use another metric."
+        )

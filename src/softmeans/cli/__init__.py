@@ -1,0 +1,86 @@
+"""The command line: its commands, and how a run ends."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from cyclopts import App, CycloptsError, Parameter
+
+from softmeans import __version__
+from softmeans._extras import MissingExtraError
+from softmeans.cli.console import note
+
+COMMANDS = {
+    "cluster": "Find the groups in a table, and write a report and a model.",
+    "predict": "Assign a table's rows to the clusters of a saved model.",
+    "compare": "Run several methods on a table and score them.",
+    "segment": "Divide an image or an MRI volume into classes.",
+    "quantize": "Reduce an image to a few colours or blocks.",
+    "keyframes": "Pick the frames that sum up a video.",
+    "methods": "List the clustering methods.",
+}
+# A shell reports 128 plus the signal's number for a program that a signal has ended.
+UNUSABLE_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    # Unwinding, as on Ctrl-C, is what removes half-written outputs.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            _application()(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        note("Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        _drop_unwritten_output()
+        return PIPE_CLOSED
+    except (CycloptsError, ValueError, OSError, MemoryError, MissingExtraError) as error:
+        note(f"Error: {_describe(error)}")
+        _drop_unwritten_output()
+        return UNUSABLE_INPUT
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
+    return 0
+
+
+def _application() -> App:
+    app = App(
+        name="softmeans",
+        help="Fuzzy and classic clustering of tables, images and video.",
+        version=__version__,
+        default_parameter=Parameter(negative_iterable=(), negative_none=()),
+        result_action="return_none",
+        print_error=False,
+        exit_on_error=False,
+        suppress_keyboard_interrupt=False,
+    )
+    for position, (name, summary) in enumerate(COMMANDS.items()):
+        app.command(f"softmeans.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+    return app
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this job."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)
+
+
+def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
+    note(f"Note: {message}")
+
+
+def _drop_unwritten_output() -> None:
+    """Keep Python from trying a broken standard output again, with a traceback, as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

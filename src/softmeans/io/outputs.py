@@ -1,0 +1,162 @@
+"""Output folders whose files appear together or not at all, and CSV that is safe to open."""
+
+import json
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# For each file that softmeans wrote in a folder: the command, and a fingerprint of its content.
+RECORD = ".softmeans.json"
+_FINGERPRINT_BYTES = 1 << 24
+
+# A spreadsheet runs a cell that starts with one of these, unless all of it is a signed amount.
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_AMOUNT = r"^ *[+\-][\d.,'’ \u00a0\u202f\p{Sc}]*([eE][+\-]?\d+)?%? *$"  # noqa: RUF001
+
+
+@contextmanager
+def output_folder(
+    folder: str | PathLike[str],
+    command: str,
+    inputs: Iterable[str | PathLike[str] | None] = (),
+    names: Iterable[str] = (),
+) -> Iterator[Path]:
+    """Yield an empty folder to write in, and move its files into ``folder`` on a clean exit.
+
+    They replace all that ``command`` wrote there before. They never replace one of ``inputs``, a
+    file that softmeans did not write, one edited since, or another command's: that is an error,
+    which for the files in ``names`` comes on entry, before the work is done.
+    """
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder} is a file. Give --out the name of a folder.")
+    sources = [Path(path) for path in inputs if path is not None and Path(path).exists()]
+    _replaceable(folder, command, sources, names)
+    with ExitStack() as undo:
+        _make_folder(folder, undo)
+        scratch = Path(tempfile.mkdtemp(prefix=".softmeans-", dir=folder))
+        staging = scratch / "new"
+        try:
+            staging.mkdir()
+            yield staging
+            _publish(staging, scratch / "old", folder, command, sources)
+        except OSError as error:
+            if error.filename and Path(error.filename).is_relative_to(scratch):
+                error.filename = str(folder)
+            raise
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        undo.pop_all()
+
+
+def _publish(staging: Path, attic: Path, folder: Path, command: str, sources: list[Path]) -> None:
+    files = (path for path in staging.rglob("*") if path.is_file())
+    written = sorted(path.relative_to(staging).as_posix() for path in files)
+    outdated = _replaceable(folder, command, sources, written)
+    record = {name: entry for name, entry in _read_record(folder).items() if name not in outdated}
+    record |= {name: [command, _fingerprint(staging / name)] for name in written}
+    (staging / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
+    with ExitStack() as undo:
+        for name in [*outdated, RECORD]:
+            if (folder / name).exists():
+                _move(folder / name, attic / name, undo)
+        for name in [RECORD, *written]:
+            _move(staging / name, folder / name, undo)
+        undo.pop_all()
+    for name in outdated:
+        for parent in Path(name).parents[:-1]:
+            _remove_if_empty(folder / parent)
+
+
+def _replaceable(folder: Path, command: str, sources: list[Path], names: Iterable[str]) -> set[str]:
+    """The files of the last run that may go. Raises if any other file has one of ``names``."""
+    record = _read_record(folder)
+
+    def protected(name: str) -> str | None:
+        path = folder / name
+        if path.exists() and any(path.samefile(source) for source in sources):
+            return "is an input of this run"
+        if name not in record or path.is_symlink() or not path.is_file():
+            return "was not written by softmeans"
+        if record[name][1] != _fingerprint(path):
+            return "has been edited since softmeans wrote it"
+        if record[name][0] != command:
+            return f"is a result of 'softmeans {record[name][0]}'"
+        return None
+
+    for name in names:
+        path = folder / name
+        if (path.exists() or path.is_symlink()) and (reason := protected(name)):
+            raise ValueError(f"{path} {reason}. Move it, or choose another folder with --out.")
+    return {name for name in record if not protected(name)}
+
+
+def _read_record(folder: Path) -> dict[str, list[str]]:
+    """A missing or damaged record vouches for no file, and none vouches for a file elsewhere."""
+    try:
+        entries = json.loads((folder / RECORD).read_bytes()).items()
+        return {
+            name: [command, fingerprint]
+            for name, (command, fingerprint) in entries
+            if (folder / name).resolve() == folder.resolve() / name
+            and not Path(name).is_absolute()
+            and (folder / name).is_file()
+        }
+    except (OSError, ValueError, TypeError, AttributeError):
+        return {}
+
+
+def _fingerprint(path: Path) -> str:
+    """Size and checksum. Unlike a file's time, they survive copying the folder."""
+    with path.open("rb") as file:
+        return f"{path.stat().st_size}-{zlib.crc32(file.read(_FINGERPRINT_BYTES)):08x}"
+
+
+def _move(source: Path, target: Path, undo: ExitStack) -> None:
+    def move_back() -> None:
+        if not source.exists():
+            target.rename(source)
+
+    _make_folder(target.parent, undo)
+    # Registered first, so that Ctrl-C cannot fall between the move and its undoing.
+    undo.callback(move_back)
+    source.rename(target)
+
+
+def _make_folder(folder: Path, undo: ExitStack) -> None:
+    for path in [*reversed(folder.parents), folder]:
+        if not path.exists():
+            undo.callback(_remove_if_empty, path)
+            path.mkdir(exist_ok=True)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def write_csv(path: str | PathLike[str], frames: "pl.DataFrame | Iterable[pl.DataFrame]") -> None:
+    """Write one frame, or several with the same columns, for a spreadsheet to open.
+
+    The byte-order mark tells Excel that the text is UTF-8. An apostrophe goes before any cell or
+    column name that a spreadsheet would run as a formula.
+    """
+    import polars as pl
+
+    text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_AMOUNT)
+    defused = pl.when(runs).then("'" + text).otherwise(text).name.keep()
+    with Path(path).open("wb") as file:
+        for number, frame in enumerate([frames] if isinstance(frames, pl.DataFrame) else frames):
+            if number == 0:
+                names = pl.DataFrame({"name": frame.columns}).select(defused).transpose()
+                names.write_csv(file, include_header=False, include_bom=True)
+            frame.with_columns(defused).write_csv(file, include_header=False)

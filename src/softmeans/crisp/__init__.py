@@ -1,1 +1,1 @@
-"""Methods that give each row one cluster."""
+"""Methods that put each row in one cluster, and the SPSS workflow around k-means."""

@@ -1,0 +1,87 @@
+"""Sums, means and numbering for rows that already have labels. A label of -1 counts nowhere."""
+
+import functools
+import warnings
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster
+from sklearn.exceptions import ConvergenceWarning
+
+from softmeans._backends.arrays import ArrayRows, split_rows
+from softmeans._base import order_by_size
+from softmeans._kernels.compiler import compiled
+
+
+def cluster_sizes(labels: np.ndarray, k: int, weights: np.ndarray | None = None) -> np.ndarray:
+    return np.bincount(labels + 1, weights, k + 1)[1:]
+
+
+def cluster_means(rows: ArrayRows, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted means of the observed values, NaN where there are none, and their weights."""
+
+    def add_up(block: slice) -> np.ndarray:
+        part, totals = rows.subset(block), np.zeros((2, k, rows.shape[1]))
+        values = np.ascontiguousarray(part.X, np.float64)
+        _add_rows(values, labels[block].astype(np.int32, copy=False), part.row_weights(), *totals)
+        return totals
+
+    sums, weights = functools.reduce(np.add, rows.workers.map(add_up, split_rows(*rows.shape)))
+    return np.divide(sums, weights, out=np.full_like(sums, np.nan), where=weights > 0), weights
+
+
+def squared_errors(rows: ArrayRows, labels: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    """Each cluster's weighted sum of squared deviations from its centre, per feature."""
+    errors = np.zeros(centers.shape)
+    for block in split_rows(*rows.shape):
+        part = rows.subset(block)
+        part.X = np.square(part.X - centers[labels[block]])
+        errors += np.nan_to_num(np.multiply(*cluster_means(part, labels[block], len(centers))))
+    return errors
+
+
+def numbered_by_size(rows: ArrayRows, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Labels that count from the largest cluster without holes, and the clusters' means."""
+    k = labels.max() + 1
+    means, sizes = cluster_means(rows, labels, k)[0], cluster_sizes(labels, k, rows.weights)
+    order = order_by_size(sizes, means)[: np.count_nonzero(sizes)]
+    return relabelled(labels, order, k), means[order]
+
+
+def relabelled(labels: np.ndarray, order: np.ndarray, k: int) -> np.ndarray:
+    """Cluster ``order[j]`` becomes cluster j, and any that is left out becomes -1."""
+    ranks = np.full(k + 1, -1, np.int32)
+    ranks[order] = np.arange(len(order))
+    return ranks[labels]
+
+
+def cut(linkage: np.ndarray, n_clusters: int) -> np.ndarray:
+    """The labels after all but ``n_clusters - 1`` merges, whether or not their heights rise."""
+    if not len(linkage):
+        return np.zeros(1, np.int32)
+    in_order = linkage.copy()
+    in_order[:, 2] = np.arange(1, len(linkage) + 1)
+    return fcluster(in_order, len(linkage) + 1.5 - n_clusters, "distance") - 1
+
+
+def warn_of_empty_clusters(labels: np.ndarray, n_clusters: int) -> None:
+    n_found = np.count_nonzero(cluster_sizes(labels, n_clusters))
+    if n_found < n_clusters:
+        warnings.warn(
+            f"Only {n_found} of the n_clusters={n_clusters} clusters have rows, since X has too "
+            "few distinct rows. Ask for fewer clusters.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+
+
+@compiled
+def _add_rows(
+    X: np.ndarray, labels: np.ndarray, weights: np.ndarray, sums: np.ndarray, totals: np.ndarray
+) -> None:
+    for i in range(len(X)):
+        label, weight = labels[i], weights[i]
+        if label >= 0 and weight > 0:
+            for f in range(X.shape[1]):
+                value = X[i, f]
+                sums[label, f] += weight * value if value == value else 0.0
+                totals[label, f] += weight if value == value else 0.0

@@ -1,0 +1,99 @@
+"""K-means, with the record of its iterations that the SPSS workflow reports."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import cluster
+from sklearn.exceptions import ConvergenceWarning
+
+from softmeans._validation import (
+    as_generator,
+    check_centers,
+    check_integer,
+    check_n_clusters,
+    check_number,
+)
+from softmeans.crisp._centers import EuclideanClusterer, Starts
+from softmeans.crisp._lloyd import lloyd
+from softmeans.crisp._partition import warn_of_empty_clusters
+
+
+class KMeans(EuclideanClusterer):
+    """K-means (Lloyd 1982): minimises the sum of squared distances to the nearest centre.
+
+    scikit-learn's ``KMeans`` tries ``n_init`` starts on a sample. The best is then run on all
+    rows here, because scikit-learn neither takes NaN nor reports how the centres moved.
+
+    Parameters
+    ----------
+    n_clusters, init, n_init, max_iter, tol, random_state
+        As in ``FuzzyCMeans``. With ``tol=0`` it runs until no label changes.
+    classify_only : bool, default=False
+        Keep the centres given as ``init``, and only assign the rows to them.
+
+    Attributes
+    ----------
+    cluster_centers_, initial_centers_ : ndarray of shape (n_clusters, n_features)
+    movements_ : ndarray of shape (n_iter_, n_clusters)
+        How far each centre moved in each pass.
+    labels_, objective_, n_iter_
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        *,
+        init: str | ArrayLike = "k-means++",
+        n_init: int = 10,
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        classify_only: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters, self.init, self.n_init = n_clusters, init, n_init
+        self.max_iter, self.tol, self.classify_only = max_iter, tol, classify_only
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the clusters of ``X``, one row per sample. A weight of 2 acts as a repeated row."""
+        max_iter = check_integer("max_iter", self.max_iter)
+        tol = check_number("tol", self.tol, allow_low=True)
+        with self._euclidean(X, sample_weight, reset=True) as space:
+            if self.classify_only:
+                path = np.array([self._given_centers()])
+            else:
+                k = check_n_clusters(self.n_clusters, space.rows.shape[0])
+                starts = Starts(space.rows, k, as_generator(self.random_state))
+                run = lloyd(space, self._start(starts), max_iter, tol * starts.radius)
+                run.warn_if_unfinished()
+                path = np.array(run.path)
+            if isinstance(self.init, str):
+                path = path[:, space.size_order(path[-1])]
+            self._store(space, path[-1].copy())
+        self.initial_centers_, self.n_iter_ = path[0].copy(), len(path) - 1
+        self.movements_ = np.linalg.norm(np.diff(path, axis=0), axis=2)
+        if not self.classify_only:
+            warn_of_empty_clusters(self.labels_, self.n_clusters)
+        return self
+
+    def _given_centers(self) -> np.ndarray:
+        if isinstance(self.init, str):
+            raise ValueError("Classifying only needs centres to classify by. Give them as init.")
+        return check_centers(self.init, self.n_clusters, self.n_features_in_)
+
+    def _start(self, starts: Starts) -> np.ndarray:
+        if not isinstance(self.init, str):
+            return self._given_centers()
+        n_init, sample = check_integer("n_init", self.n_init), starts.sample
+        if n_init == 1 or self.init == "density" or sample.shape[0] <= self.n_clusters:
+            return starts.draw(self.init)
+        points = sample.points()
+
+        def final_error(centers: np.ndarray) -> float:
+            trial = cluster.KMeans(len(centers), init=centers - sample.origin, n_init=1)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                return float(trial.fit(points, sample_weight=sample.weights).inertia_)
+
+        return min((starts.draw(self.init) for _ in range(n_init)), key=final_error)

@@ -1,0 +1,78 @@
+"""The sample as a plain cloud of points: no gaps, no grid, no wild rows, few dimensions."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import PCA
+from sklearn.impute import KNNImputer
+from sklearn.preprocessing import normalize, scale
+
+from softmeans._backends.arrays import ArrayRows
+from softmeans._engine.density import neighbour_radii
+from softmeans._pairwise import ANGULAR, directions, scipy_name
+from softmeans.selection._discrete import continuous
+from softmeans.selection._valleys import MIN_CLUSTER_ROWS
+
+_MAX_DIMENSIONS = 64
+# A row is wild if its neighbours are this many times farther than nine rows in ten have theirs.
+_WILD = 3
+
+
+class Cloud(NamedTuple):
+    """``points`` are centred, with an RMS radius of 1. ``radius`` is that in the data's units."""
+
+    points: np.ndarray
+    rows: np.ndarray
+    radius: float
+
+
+def make_cloud(numbers: Any, metric: Any, rng: np.random.Generator) -> Cloud:
+    """The cloud in which the Euclidean distance stands for ``metric``."""
+    metric = scipy_name(metric)
+    if sparse.issparse(numbers) and min(numbers.shape) > 2 * _MAX_DIMENSIONS:
+        rows = np.arange(numbers.shape[0])
+        points = _principal(normalize(numbers) if metric in ANGULAR else numbers)
+    else:
+        points, rows = _filled(numbers.toarray() if sparse.issparse(numbers) else numbers)
+        points = _in_metric(continuous(points, rng), metric)
+        if min(points.shape) > _MAX_DIMENSIONS or points.shape[1] > len(points):
+            points = _principal(points)
+    points = points - np.median(points, axis=0)
+    if len(points) > 3 * MIN_CLUSTER_ROWS:
+        cloud = ArrayRows(points)
+        radii = neighbour_radii(cloud, cloud, MIN_CLUSTER_ROWS, own=True)
+        tame = radii <= _WILD * np.quantile(radii, 0.9)
+        points, rows = points[tame], rows[tame]
+    radius = float(np.sqrt(points.var(axis=0).sum()))
+    return Cloud((points - points.mean(axis=0)) / (radius or 1), rows, radius)
+
+
+def _filled(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The better-filled rows, with each gap taken from the nearest row that has the value.
+
+    A column's mean would pile the gaps up into a cluster of their own.
+    """
+    known = np.count_nonzero(~np.isnan(numbers), axis=1)
+    rows = np.flatnonzero(known >= min(numbers.shape[1] / 2, np.median(known)))
+    if known.min() == numbers.shape[1]:
+        return numbers, rows
+    return KNNImputer(n_neighbors=1).fit_transform(numbers[rows]), rows
+
+
+def _in_metric(points: np.ndarray, metric: Any) -> np.ndarray:
+    if metric in ANGULAR:
+        return directions(points, center=metric == "correlation")
+    if metric in ("diagonal", "seuclidean"):
+        return scale(points)
+    if metric == "mahalanobis":
+        axes, lengths, _ = np.linalg.svd(scale(points), full_matrices=False)
+        return axes * (lengths > 1e-8 * lengths[0])
+    return points
+
+
+def _principal(points: Any) -> np.ndarray:
+    solver = "arpack" if sparse.issparse(points) else "auto"
+    count = min(_MAX_DIMENSIONS, *points.shape)
+    with np.errstate(invalid="ignore"):
+        return PCA(count, svd_solver=solver, random_state=0).fit_transform(points)

@@ -1,0 +1,68 @@
+"""What the cloud says for and against each number of clusters."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from softmeans.selection._partitions import Path, kmeans_path
+from softmeans.selection._reference import structureless
+from softmeans.selection._valleys import Valleys, find_valleys
+from softmeans.validity import jaccard
+
+_REFERENCES = 6
+_RESAMPLES = 3
+_RESAMPLED_SHARE = 0.7
+# An elbow is measured against the gains of this many further clusters.
+LOOK_AHEAD = 2
+
+
+class Evidence(NamedTuple):
+    """For one number of clusters. Sums of squared errors are shares of the total."""
+
+    k: int
+    sse: float
+    elbow: float
+    valleys: Valleys
+    reference_sse: float = np.nan
+    gap: float = np.nan
+    gap_error: float = np.nan
+    stability: float = np.nan
+
+
+def scan(points: np.ndarray, top: int, rng: np.random.Generator) -> tuple[Path, list[Evidence]]:
+    """The quick part of the evidence, the elbow and the valleys, for 2 to ``top`` clusters."""
+    path = kmeans_path(points, top + LOOK_AHEAD, rng, n_init=2)
+    gains = np.maximum(-np.diff(path.sse), 1e-12 * path.sse[0])
+    return path, [
+        Evidence(
+            k,
+            path.sse[k - 1] / path.sse[0],
+            gains[k - 2] / gains[k - 1 : k - 1 + LOOK_AHEAD].max(),
+            find_valleys(points, path.labels(points, k), k),
+        )
+        for k in range(2, top + 1)
+    ]
+
+
+def completed(
+    evidence: Sequence[Evidence], points: np.ndarray, path: Path, rng: np.random.Generator
+) -> list[Evidence]:
+    """``evidence`` with its slow part, for which other data sets are clustered."""
+    top, size = evidence[-1].k, int(np.ceil(_RESAMPLED_SHARE * len(points)))
+    draws = structureless(points, _REFERENCES, rng)
+    references = np.array([kmeans_path(draw, top, rng).sse for draw in draws]) / path.sse[0]
+    references = np.log(np.maximum(references, 1e-12))
+    resamples = [kmeans_path(rng.permutation(points)[:size], top, rng) for _ in range(_RESAMPLES)]
+
+    def complete(entry: Evidence) -> Evidence:
+        logs, labels = references[:, entry.k - 1], path.labels(points, entry.k)
+        agreements = [jaccard(labels, other.labels(points, entry.k)).mean() for other in resamples]
+        return entry._replace(
+            reference_sse=np.exp(logs.mean()),
+            gap=logs.mean() - np.log(max(entry.sse, 1e-12)),
+            gap_error=logs.std(ddof=1),
+            stability=np.mean(agreements),
+        )
+
+    return [complete(entry) for entry in evidence]

@@ -1,0 +1,124 @@
+"""From the evidence to one number of clusters, a confidence, and a sentence that says why.
+
+Each threshold sits between what a single cloud gives and what groups give; docs/selection.md has
+both. The grounds are tried from the strongest to the weakest.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from softmeans.selection._evidence import Evidence
+from softmeans.selection._valleys import Valleys
+
+Confidence = Literal["clear", "weak", "none"]
+
+_SHARP_ELBOW = 2
+_SHALLOW, _DEEP, _PEAKED = 0.1, 0.4, -0.4
+# In standard errors. A lone valley is the best of many, so it needs more.
+_LIKELY, _CERTAIN, _CERTAIN_ALONE = 2, 3, 4
+_WIDE_GAP = 0.05
+_STABLE = 0.8
+
+
+class Verdict(NamedTuple):
+    n_clusters: int
+    confidence: Confidence
+    reason: str
+
+
+NO_STRUCTURE = Verdict(
+    1,
+    "none",
+    "No groups were found: the rows form one cloud, and any split of it would be arbitrary.",
+)
+
+
+def decide(evidence: Sequence[Evidence]) -> Verdict:
+    """Take the finest partition that stands, since groups within groups are groups too."""
+    if standing := [entry for entry in evidence if _separate(entry)]:
+        return _on_separate_groups(standing[-1])
+    if standing := [entry for entry in evidence if _mostly_separate(entry)]:
+        return _weak(standing[-1].k, "The rows thin out between most of the {} groups, not all.")
+    if standing := [entry for entry in evidence if _tighter_than_chance(entry)]:
+        return _weak(
+            max(standing, key=lambda entry: entry.elbow).k,
+            "The {} groups are tighter than in data without structure, but run into each other.",
+        )
+    if standing := [entry for entry in evidence if has_a_valley(entry)]:
+        return _weak(standing[0].k, "Some rows stand apart, but not all of the {} groups do.")
+    return NO_STRUCTURE
+
+
+def is_promising(entry: Evidence) -> bool:
+    """Whether the quick part of the evidence makes this number worth a full look."""
+    return _separate(entry) or _mostly_separate(entry)
+
+
+def has_a_valley(entry: Evidence) -> bool:
+    return bool(entry.valleys.z.max() >= _CERTAIN_ALONE)
+
+
+def may_hide_more(evidence: Sequence[Evidence]) -> bool:
+    """Whether more clusters than these may be needed to tell all the groups apart."""
+    last = evidence[-1]
+    if np.mean(last.valleys.depth > _DEEP) > 0.75:
+        return True
+    return last.valleys.joint_z >= _CERTAIN or (
+        has_a_valley(last) and not any(map(is_promising, evidence))
+    )
+
+
+def overrules(other: Valleys, valleys: Valleys) -> bool:
+    """Whether another partition's valleys count instead. It is a second try, so only if certain."""
+    return bool(other.z.min() >= _CERTAIN > valleys.z.min())
+
+
+def _separate(entry: Evidence) -> bool:
+    """A valley lies between all neighbours: each is certain, or an elbow backs them up."""
+    depth = entry.valleys.depth.min()
+    # A few rows cannot prove even an empty valley, but the gap can.
+    proven = entry.valleys.joint_z >= _CERTAIN or (depth > _DEEP and _beats_reference(entry))
+    return bool(
+        entry.valleys.z.min() >= _CERTAIN
+        or (entry.elbow >= _SHARP_ELBOW and depth > _SHALLOW and proven)
+    )
+
+
+def _mostly_separate(entry: Evidence) -> bool:
+    valleys = entry.valleys
+    return bool(
+        entry.elbow >= _SHARP_ELBOW
+        and valleys.joint_z >= _CERTAIN
+        and np.median(valleys.depth) > _SHALLOW
+        and valleys.z.min() > -_LIKELY
+    )
+
+
+def _tighter_than_chance(entry: Evidence) -> bool:
+    # A peak at the cuts marks the long tail of one skewed cloud.
+    return bool(
+        entry.elbow >= _SHARP_ELBOW
+        and _beats_reference(entry)
+        and np.median(entry.valleys.depth) > _PEAKED
+    )
+
+
+def _beats_reference(entry: Evidence) -> bool:
+    return entry.gap >= max(_WIDE_GAP, _CERTAIN_ALONE * entry.gap_error)
+
+
+def _on_separate_groups(entry: Evidence) -> Verdict:
+    if entry.valleys.depth.min() <= _DEEP:
+        return _weak(entry.k, "The rows thin out between the {} groups, but some of them overlap.")
+    if entry.valleys.z.min() < _LIKELY:
+        return _weak(entry.k, "The {} groups look separate, but some have too few rows to be sure.")
+    if entry.stability < _STABLE:
+        return _weak(entry.k, "The {} groups look separate, but shift when rows are resampled.")
+    reason = f"The rows thin out between all {entry.k} groups, and resampling finds the same ones."
+    return Verdict(entry.k, "clear", reason)
+
+
+def _weak(k: int, reason: str) -> Verdict:
+    return Verdict(k, "weak", reason.format(k))

@@ -1,0 +1,167 @@
+"""The bias field: a smooth gain, the exponential of a polynomial whose degree the data choose."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from softmeans._backends.arrays import ArrayRows
+from softmeans._backends.rows import Rows
+from softmeans._engine.driver import Settings, converge
+from softmeans._engine.method import Method, Step, fuzzy_c_means
+from softmeans.apps.segment.sampling import Sample
+
+_MAX_DEGREE = 5
+_MAX_LOG_GAIN = 3
+_PIXELS_PER_TERM = 50
+# Anatomy alone lets each further degree lower the scatter by up to about this share.
+_DEGREE_COST = 0.015
+# Classes with less than this share of the variance within them leave nothing to correct.
+_TIGHT = 1e-4
+_TOL = 5e-4
+
+
+class Field(NamedTuple):
+    """Legendre coefficients by degree along each axis and by channel, over the mask's ``box``."""
+
+    coefficients: np.ndarray
+    box: tuple[slice, ...]
+
+    @property
+    def degree(self) -> int:
+        return len(self.coefficients) - 1
+
+    def within_box(self) -> "Field":
+        """The same field, for an image that is cropped to the box."""
+        return self._replace(box=tuple(slice(0, span.stop - span.start) for span in self.box))
+
+    def gain(self, mask: np.ndarray) -> np.ndarray:
+        """The field on the image's grid. Off the mask it keeps within its range on the mask."""
+        field = np.moveaxis(self.coefficients, -1, 0).astype(np.float32)
+        for length, span in zip(mask.shape, self.box, strict=True):
+            along = _legendre(np.arange(length), span).astype(np.float32)
+            field = np.tensordot(field, along[: self.degree + 1], axes=(1, 0))
+        for plane in field:
+            low, high = plane.min(where=mask, initial=0), plane.max(where=mask, initial=0)
+            plane.clip(max(low, -_MAX_LOG_GAIN), min(high, _MAX_LOG_GAIN), out=plane)
+        return np.moveaxis(np.exp(field, out=field), 0, -1)
+
+
+class _Trial(NamedTuple):
+    degree: int
+    centers: np.ndarray
+    coefficients: np.ndarray
+    objective: float
+    variance: float
+
+
+def fit_field(
+    sample: Sample, box: tuple[slice, ...], centers: np.ndarray
+) -> tuple[Field, np.ndarray]:
+    """The field that best tightens the classes, flat if none earns its place, and their centres.
+
+    The sample's positions are relative to ``box``.
+    """
+    n_pixels, n_channels = sample.values.shape
+    unit = np.sqrt(np.mean(sample.values**2))
+    powers, terms = _polynomials(sample.positions, box)
+    # Orthonormal terms make a coefficient's change the field's, and keep its mean logarithm at 0.
+    gram = terms @ terms.T / n_pixels + 1e-9 * np.eye(len(terms))
+    mixing = np.linalg.inv(np.linalg.cholesky(gram))[1:]
+    values = np.ascontiguousarray(sample.values.T / unit, np.float32)
+    basis = (mixing @ terms).astype(np.float32)
+
+    def score(trial: _Trial) -> float:
+        # Schwarz's criterion prices the fit to noise, which matters in small images.
+        cost = _DEGREE_COST * trial.degree + len(trial.coefficients) * math.log(n_pixels) / n_pixels
+        return math.log(trial.objective / trial.variance + _TIGHT) + cost
+
+    best, *trials = _trials(values, basis, powers[1:].sum(axis=1), centers / unit)
+    for trial in trials:
+        # A field that only exaggerates the contrast lowers the score, but not the objective.
+        if score(trial) < score(best) and trial.objective < best.objective:
+            best = trial
+    used = len(best.coefficients)
+    coefficients = np.zeros((*[best.degree + 1] * len(box), n_channels))
+    coefficients[*powers[: used + 1].T] = mixing[:used, : used + 1].T @ best.coefficients
+    return Field(coefficients, box), best.centers * unit
+
+
+def _trials(
+    values: np.ndarray, basis: np.ndarray, degrees: np.ndarray, centers: np.ndarray
+) -> Iterator[_Trial]:
+    """A fit at each degree that the sample can support, started from the one before."""
+    rows, settings = ArrayRows(values.T), Settings(len(centers), max_iter=100, tol=_TOL)
+    coefficients = np.empty((0, len(values)))
+    for degree in range(_MAX_DEGREE + 1):
+        n_terms = int(np.sum(degrees <= degree))
+        if n_terms * _PIXELS_PER_TERM > values.shape[1]:
+            return
+        method = _CentersAndField(values, basis[:n_terms], len(centers))
+        coefficients = np.pad(coefficients, [(0, n_terms - len(coefficients)), (0, 0)])
+        run = converge(rows, method, method.join(centers, coefficients), 1, settings)
+        centers, coefficients = method.split(run.state)
+        variance = float(method.corrected(coefficients).var(axis=1).sum()) * values.shape[1]
+        yield _Trial(degree, centers, coefficients, run.objective, max(variance, 1e-30))
+
+
+class _CentersAndField(Method):
+    """Fuzzy c-means on corrected pixels. The state is one row: the centres, then the field.
+
+    The field minimises J / sqrt(T), for the fuzzy objective J and the total variance T. J alone
+    rewards a field that flattens the anatomy, and J / T one that paints classes of its own.
+    """
+
+    def __init__(self, values: np.ndarray, basis: np.ndarray, n_clusters: int) -> None:
+        self._fcm = fuzzy_c_means(2)
+        super().__init__(self._fcm.stages, self._fcm.constants, "extrapolation", descends=False)
+        self._values, self._basis, self._n_clusters = values, basis, n_clusters
+        self._inverses: np.ndarray | None = None
+
+    def join(self, centers: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        return np.vstack([centers, coefficients]).reshape(1, -1)
+
+    def split(self, state: np.ndarray) -> list[np.ndarray]:
+        return np.vsplit(state.reshape(-1, len(self._values)), [self._n_clusters])
+
+    def corrected(self, coefficients: np.ndarray) -> np.ndarray:
+        logarithm = coefficients.T.astype(np.float32) @ self._basis
+        return self._values / np.exp(logarithm.clip(-_MAX_LOG_GAIN, _MAX_LOG_GAIN))
+
+    def step(self, rows: Rows, state: np.ndarray) -> Step:
+        centers, coefficients = self.split(state)
+        x = self.corrected(coefficients)
+        rows = ArrayRows(x.T)
+        objective, moved, sizes = self._fcm.step(rows, centers)
+        w = rows.output(self._fcm.model(centers), "weights", order="F").T
+        total, deviations = w.sum(axis=0), x - x.mean(axis=1, keepdims=True)
+        scatter = objective / max(float(np.sum(deviations**2)), 1e-30)
+        slopes = x * (total * x - moved.T.astype(np.float32) @ w - scatter / 2 * deviations)
+        if self._inverses is None:
+            # Gauss-Newton curvature. It only scales the step, so it need not be kept current.
+            curvatures = [(self._basis * weight) @ self._basis.T for weight in total * x**2]
+            self._inverses = np.linalg.pinv(np.array(curvatures, np.float64), 1e-3, hermitian=True)
+        change = np.einsum("cst,tc->sc", self._inverses, self._basis @ slopes.T)
+        return Step(objective, self.join(moved, coefficients + change), sizes)
+
+
+def _polynomials(
+    positions: tuple[np.ndarray, ...], box: tuple[slice, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The powers along each axis of every term, lowest degree first, and the terms' values."""
+    ranges = (range(min(_MAX_DEGREE + 1, span.stop - span.start)) for span in box)
+    powers = np.array(sorted(itertools.product(*ranges), key=sum))
+    powers = powers[powers.sum(axis=1) <= _MAX_DEGREE]
+    terms = np.ones((len(powers), len(positions[0])))
+    for along, span, power in zip(positions, box, powers.T, strict=True):
+        terms *= _legendre(along + span.start, span)[power]
+    return powers, terms
+
+
+def _legendre(positions: np.ndarray, span: slice) -> np.ndarray:
+    """Degrees by positions. Beyond ``span`` the polynomials keep their values at its ends."""
+    scaled = (2 * positions + 1 - span.start - span.stop) / (span.stop - span.start)
+    return legvander(scaled.clip(-1, 1), _MAX_DEGREE).T

@@ -1,0 +1,81 @@
+"""Running a spatial method by name."""
+
+import functools
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from softmeans._backends.arrays import ArrayRows
+from softmeans._engine.driver import Settings, converge
+from softmeans._validation import check_integer, check_number
+from softmeans.apps.segment.filters import window_mean, window_median
+from softmeans.apps.segment.grid import Grid
+from softmeans.apps.segment.plain import Classes, darkest_first
+from softmeans.apps.segment.preparation import Prepared
+from softmeans.apps.segment.sampling import Sample
+from softmeans.apps.segment.spatial import FLICM, AdaptivePenalty, FilteredCMeans, SpatialMethod
+
+# Each method's own parameters.
+SPATIAL_METHODS = {
+    "adaptive": (),
+    "fcm_s1": ("alpha",),
+    "fcm_s2": ("alpha",),
+    "kfcm_s1": ("alpha", "sigma"),
+    "kfcm_s2": ("alpha", "sigma"),
+    "flicm": (),
+}
+
+
+class SpatialOptions(NamedTuple):
+    m: float = 2.0
+    tol: float = 1e-3
+    max_iter: int = 300
+    alpha: float = 4.0
+    sigma: float | None = None
+
+    @classmethod
+    def of(cls, method: str, parameters: dict[str, Any]) -> "SpatialOptions":
+        known = ("m", "tol", "max_iter", *SPATIAL_METHODS[method])
+        if unknown := sorted(parameters.keys() - set(known)):
+            raise ValueError(
+                f"{method!r} has no parameter {unknown[0]!r}. It has: {', '.join(known)}."
+            )
+        given = cls(**parameters)
+        return cls(
+            check_number("m", given.m, low=1),
+            check_number("tol", given.tol, allow_low=True),
+            check_integer("max_iter", given.max_iter),
+            check_number("alpha", given.alpha, allow_low=True),
+            None if given.sigma is None else check_number("sigma", given.sigma),
+        )
+
+
+def fit_spatial(name: str, grid: Grid, start: Prepared, options: SpatialOptions) -> Classes:
+    spread = float(Sample(grid.view(start.planes), grid.mask).values.var(axis=0).sum())
+    method = _build(name, grid, start, options, spread)
+    rows = ArrayRows(start.planes.T)
+    settings = Settings(len(start.centers), max_iter=options.max_iter, tol=options.tol)
+    run = converge(rows, method, start.centers[darkest_first(start.centers)], spread, settings)
+    if not run.converged:
+        message = f"The classes were still changing after max_iter={options.max_iter} passes."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    order, u = darkest_first(run.state), method.memberships
+    if (np.diff(order) < 0).any():
+        grid.map(lambda block: np.copyto(u[:, block], u[order, block]))
+    labels = grid.restore(method.labels(), fill=-1)[..., 0].copy()
+    return Classes(labels, run.state[order], functools.partial(grid.restore, u))
+
+
+def _build(
+    name: str, grid: Grid, start: Prepared, options: SpatialOptions, spread: float
+) -> SpatialMethod:
+    common = grid, start.planes, len(start.centers), options.m
+    if name == "adaptive":
+        return AdaptivePenalty(*common, variance=float(np.mean(start.noise**2)))
+    if name == "flicm":
+        return FLICM(*common)
+    filtered = (window_mean if name.endswith("1") else window_median)(grid, start.planes)
+    width = 2 * (options.sigma**2 if options.sigma else spread) if name.startswith("k") else None
+    return FilteredCMeans(*common, filtered, options.alpha, width)

@@ -1,0 +1,66 @@
+"""Finding the empty space around a skull-stripped volume."""
+
+import numpy as np
+from scipy import ndimage
+
+from softmeans.apps.segment.sampling import Sample, has_structure
+
+_CORNER_SHARE = 0.1
+_CONSTANT_SHARE = 0.9
+# Mean over deviation is 0 for Gaussian noise without signal and 1.91 for its magnitude.
+_SIGNED_SIGNAL_ABOVE, _MAGNITUDE_SIGNAL_ABOVE = 0.3, 2.1
+# In deviations of the background: where tissue is clipped. The outline runs at half of that.
+_TISSUE_LEVEL = 3.0
+_ONE_BODY_SHARE = 0.9
+
+
+def find_foreground(pixels: np.ndarray, n_clusters: int) -> np.ndarray | None:
+    """The body in a volume whose corners hold no signal, or None if every voxel should count.
+
+    A body that cannot supply the classes by itself, such as a plain ball, needs its surroundings
+    as one of them.
+    """
+    corners = np.ix_(*(_ends(n) for n in pixels.shape[:-1]))
+    samples = pixels[corners].reshape(-1, pixels.shape[-1])
+    level = np.median(samples, axis=0).astype(pixels.dtype)
+    if not np.isfinite(samples).all():
+        return None
+    if (samples == level).all(axis=1).mean() >= _CONSTANT_SHARE:
+        body = pixels[..., 0] != level[0] if len(level) == 1 else (pixels != level).any(axis=-1)
+    else:
+        body = _above_noise(pixels.mean(axis=-1, dtype=np.float32), corners)
+    return body if body is not None and _holds_classes(pixels, body, n_clusters) else None
+
+
+def _ends(length: int) -> np.ndarray:
+    width = max(int(length * _CORNER_SHARE), 1)
+    return np.r_[:width, length - width : length]
+
+
+def _above_noise(volume: np.ndarray, corners: tuple[np.ndarray, ...]) -> np.ndarray | None:
+    mean, deviation = volume[corners].mean(), volume[corners].std()
+    limit = _SIGNED_SIGNAL_ABOVE if volume[corners].min() < 0 else _MAGNITUDE_SIGNAL_ABOVE
+    if not abs(mean) < limit * deviation:
+        return None
+    # Clipping keeps bright tissue from spreading outward as the noise is smoothed away.
+    np.fmin(volume, mean + _TISSUE_LEVEL * deviation, out=volume)
+    bright = ndimage.gaussian_filter(volume, 0.7, radius=1) > mean + _TISSUE_LEVEL / 2 * deviation
+    parts = ndimage.label(bright)[0]
+    sizes = np.bincount(parts[bright], minlength=1)
+    if sizes.max() <= _ONE_BODY_SHARE * sizes.sum():
+        return None
+    # Dark places that the corners cannot reach, such as ventricles, belong to the body.
+    spaces = ndimage.label(parts != sizes.argmax())[0]
+    open_spaces = np.unique(spaces[corners])
+    return ~np.isin(spaces, open_spaces[open_spaces > 0], kind="table")
+
+
+def _holds_classes(pixels: np.ndarray, body: np.ndarray, n_clusters: int) -> bool:
+    sample = Sample(pixels, body, size=2048)
+    if not sample.holds(n_clusters):
+        return False
+    windows = sample.windows[
+        np.isfinite(sample.windows).all(axis=tuple(range(1, sample.windows.ndim)))
+    ]
+    # Clipped, since a few wild voxels would look like nothing but noise.
+    return len(windows) > 0 and has_structure(np.clip(windows, *np.quantile(windows, [0.02, 0.98])))

@@ -1,0 +1,180 @@
+"""``segment_image``: from an image to its classes."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from softmeans._backends.threads import Workers, one_blas_thread
+from softmeans._validation import check_integer, check_number
+from softmeans.apps.segment.fitting import SPATIAL_METHODS, SpatialOptions, fit_spatial
+from softmeans.apps.segment.foreground import find_foreground
+from softmeans.apps.segment.grid import Grid
+from softmeans.apps.segment.noise import Fence
+from softmeans.apps.segment.plain import classify
+from softmeans.apps.segment.preparation import clean_planes, correct, prepare
+from softmeans.apps.segment.result import Segmentation
+from softmeans.apps.segment.sampling import Sample
+from softmeans.io.images import Image, as_image, without_lone_channel
+from softmeans.methods import METHODS, make_estimator
+
+MAX_CLASSES = 255
+MAX_MEMBERSHIPS = 2_000_000_000
+
+
+def segment_image(
+    image: Any,
+    n_clusters: int = 3,
+    mask: Any = None,
+    *,
+    method: str = "adaptive",
+    bias: bool | None = None,
+    noise: float | None = None,
+    spacing: Sequence[float] | None = None,
+    channel_axis: int | str | None = "auto",
+    tame_outliers: bool = True,
+    random_state: Any = 0,
+    **parameters: Any,
+) -> Segmentation:
+    """Divide an image or a volume into classes of like intensity or colour.
+
+    The default method measures the noise, smooths as much as that calls for, removes a bias field
+    and lets neighbours settle doubtful pixels. Time and memory are linear in pixels x classes.
+
+    Parameters
+    ----------
+    image : array, path or nibabel image
+        2-D or 3-D, with any number of channels. Files may be PNG, JPEG, TIFF or NIfTI.
+    n_clusters : int, default=3
+        The number of classes, at most 255. What lies outside the mask is not one of them.
+    mask : array, path, nibabel image, True or None, default=None
+        Non-zero where pixels count. None leaves out the empty background of a volume, and True
+        keeps it. Transparent and non-finite pixels never count.
+    method : str, default="adaptive"
+        ``"adaptive"``, ``"fcm_s1"``, ``"fcm_s2"``, ``"kfcm_s1"`` (or ``"kfcm_s"``), ``"kfcm_s2"``,
+        ``"flicm"``, or any name from ``softmeans methods``, which then sees intensities alone.
+    bias : bool or None, default=None
+        Whether to look for a bias field. None does so with the default method, except in 2-D
+        colour pictures.
+    noise : float or None, default=None
+        The noise deviation in the image's units. None estimates it, and 0 turns smoothing off.
+    spacing : sequence of float or None, default=None
+        The size of a pixel along each axis. None takes it from the file, or assumes cubes.
+    channel_axis : int, None or "auto", default="auto"
+        For arrays. "auto" takes the last axis as channels if there are four axes, or three with
+        at most four entries in the last. None says that there are no channels.
+    tame_outliers : bool, default=True
+        Whether a few extreme pixels are moved to the edge of the others' range.
+    random_state : int, Generator or None, default=0
+    **parameters
+        Those of the method. The spatial ones take ``m``, ``tol`` and ``max_iter``; FCM_S and
+        KFCM_S also take ``alpha``, and KFCM_S takes ``sigma``.
+
+    Returns
+    -------
+    Segmentation
+        With ``labels``, ``memberships``, ``centers``, ``bias_field`` and ``corrected``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from softmeans import segment_image
+    >>> halves = np.repeat([[50.0, 150.0]], 32, axis=0).repeat(16, axis=1)
+    >>> noisy = halves + np.random.default_rng(0).normal(0, 20, halves.shape)
+    >>> segment_image(noisy, 2).counts.tolist()
+    [512, 512]
+    """
+    method = _method_name(method)
+    options = SpatialOptions.of(method, parameters) if method in SPATIAL_METHODS else None
+    image = as_image(image, channel_axis)
+    pixels, k = image.pixels, _check_classes(n_clusters, image)
+    spacing = _check_spacing(image.spacing if spacing is None else spacing, image)
+    given_noise = (
+        None
+        if noise is None
+        else np.full(pixels.shape[-1], check_number("noise", noise, allow_low=True))
+    )
+    if bias is None:
+        bias = method == "adaptive" and (pixels.shape[-1] == 1 or len(image.shape) == 3)
+
+    mask = _choose_mask(image, mask, k)
+    sample = Sample(pixels, mask)
+    if not sample.holds(k) and (count := len(np.unique(pixels[mask], axis=0))) < k:
+        raise ValueError(f"The image has only {count} distinct values, too few for {k} classes.")
+    fence = Fence.around(sample, k) if tame_outliers else None
+
+    field = found_noise = None
+    with Workers() as workers, one_blas_thread():
+        if options or bias:
+            grid = Grid(mask, spacing, workers)
+            start = prepare(
+                grid, clean_planes(grid, pixels, fence), k, given_noise, bias, random_state
+            )
+            field, found_noise = start.field, start.noise
+        if options:
+            if method != "adaptive":
+                start.planes = correct(grid, clean_planes(grid, pixels, fence), field)
+            classes = fit_spatial(method, grid, start, options)
+        else:
+            if field and field.degree:
+                pixels = (fence.pull_in(pixels) if fence else pixels) / field.gain(mask)
+                fence = None
+            estimator = make_estimator(
+                method, n_clusters=k, random_state=random_state, **parameters
+            )
+            classes = classify(estimator, pixels, mask, fence)
+    centers = without_lone_channel(classes.centers)
+    return Segmentation(
+        classes.labels, centers, mask, method, found_noise, image, field, classes.memberships
+    )
+
+
+def _method_name(method: str) -> str:
+    name = str(method).strip().lower()
+    spatial = name.replace("-", "_")
+    spatial = "kfcm_s1" if spatial == "kfcm_s" else spatial
+    if spatial not in SPATIAL_METHODS and name not in METHODS:
+        choices = ", ".join([*SPATIAL_METHODS, *METHODS])
+        raise ValueError(f"There is no method {method!r}. Choose from: {choices}.")
+    return spatial if spatial in SPATIAL_METHODS else name
+
+
+def _check_classes(n_clusters: Any, image: Image) -> int:
+    limit = min(MAX_CLASSES, MAX_MEMBERSHIPS // image.pixels[..., 0].size)
+    if check_integer("The number of classes", n_clusters) > limit:
+        raise ValueError(
+            f"An image of this size can have at most {limit} classes, not {n_clusters}."
+        )
+    return int(n_clusters)
+
+
+def _check_spacing(spacing: Sequence[float] | None, image: Image) -> list[float]:
+    if spacing is None:
+        return [1.0] * len(image.shape)
+    if np.shape(spacing) != (len(image.shape),):
+        raise ValueError(
+            f"spacing needs {len(image.shape)} numbers, one per axis, not {spacing!r}."
+        )
+    return [check_number("spacing", length) for length in spacing]
+
+
+def _choose_mask(image: Image, given: Any, n_clusters: int) -> np.ndarray:
+    pixels = image.pixels
+    parts = [] if image.alpha is None else [image.alpha > 0]
+    if given is not None and given is not True:
+        other = as_image(given, None if np.ndim(given) == len(image.shape) else "auto")
+        image.check_grid(other, "mask")
+        parts += [((other.pixels != 0) & (other.pixels == other.pixels)).any(axis=-1)]
+        parts += [] if other.alpha is None else [other.alpha > 0]
+    elif given is None and not parts and len(image.shape) == 3:
+        body = find_foreground(pixels, n_clusters)
+        parts += [] if body is None else [body]
+    # A sum is finite only if every pixel is, and is much cheaper than testing each.
+    with np.errstate(over="ignore", invalid="ignore"):
+        if pixels.dtype.kind == "f" and not np.isfinite(pixels.sum()):
+            parts += [np.isfinite(pixels).all(axis=-1)]
+    mask = functools.reduce(np.logical_and, parts) if parts else np.ones_like(pixels[..., 0], bool)
+    if not mask.any():
+        raise ValueError("No pixel is left: all are outside the mask, transparent or not finite.")
+    return mask

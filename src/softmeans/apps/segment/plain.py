@@ -1,0 +1,118 @@
+"""Segmentation by intensity alone, with any estimator that has centres."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils.validation import has_fit_parameter
+
+from softmeans._kernels.compiler import compiled
+from softmeans.apps.segment.noise import Fence
+from softmeans.crisp.kmeans import KMeans
+from softmeans.fuzzy._base import BaseCMeans
+
+_MAX_LEVELS = 1 << 16
+# Other estimators than c-means and k-means may take quadratic time, so they learn from a sample.
+_SAMPLE_ROWS = 4096
+_CHUNK_ROWS = 1 << 20
+
+
+class Classes(NamedTuple):
+    labels: np.ndarray
+    centers: np.ndarray
+    memberships: Callable[[], np.ndarray]
+
+
+class _Pixels(NamedTuple):
+    """The masked pixels as ``rows``. With ``codes``, the rows are grey levels, which they index."""
+
+    mask: np.ndarray
+    rows: np.ndarray
+    codes: np.ndarray | None = None
+    counts: np.ndarray | None = None
+
+    def spread(self, values: np.ndarray, fill: int) -> np.ndarray:
+        """An image from one value for each row."""
+        values = values if self.codes is None else values[self.codes]
+        image = np.full(self.mask.shape, fill, values.dtype)
+        image[self.mask] = values
+        return image
+
+
+def classify(estimator: Any, pixels: np.ndarray, mask: np.ndarray, fence: Fence | None) -> Classes:
+    # NIfTI volumes are stored in Fortran order, and walking them against it is much slower.
+    axes = np.argsort(-np.abs(pixels.strides[:-1]), kind="stable")
+    masked = _masked(pixels.transpose(*axes, -1), mask.transpose(axes))
+    masked = masked._replace(rows=fence.pull_in(masked.rows)) if fence else masked
+    labels = fit_centers(estimator, masked.rows, masked.counts)
+    order = darkest_first(estimator.cluster_centers_)
+    # The extra entry keeps the label -1 as it is.
+    ranks = np.append(np.argsort(order), -1).astype(np.int16)
+    labels = ranks.take(estimator.predict(masked.rows) if labels is None else labels)
+    back = np.argsort(axes)
+    return Classes(
+        masked.spread(labels, -1).transpose(back),
+        estimator.cluster_centers_[order].astype(np.float64),
+        functools.partial(_memberships, estimator, masked, labels, order, back),
+    )
+
+
+def fit_centers(estimator: Any, rows: np.ndarray, counts: np.ndarray | None) -> np.ndarray | None:
+    """Fit on all rows and return their labels or, for slower estimators, fit on a sample."""
+    weighable = counts is None or has_fit_parameter(estimator, "sample_weight")
+    whole = weighable and (isinstance(estimator, BaseCMeans | KMeans) or len(rows) <= _SAMPLE_ROWS)
+    if whole:
+        estimator.fit(rows, **({} if counts is None else {"sample_weight": counts}))
+    else:
+        shares = None if counts is None else counts / counts.sum()
+        estimator.fit(rows[np.random.default_rng(0).choice(len(rows), _SAMPLE_ROWS, p=shares)])
+    if not hasattr(estimator, "predict") or not hasattr(estimator, "cluster_centers_"):
+        raise ValueError(f"{type(estimator).__name__} has no centres to assign pixels to.")
+    return estimator.labels_ if whole else None
+
+
+def darkest_first(centers: np.ndarray) -> np.ndarray:
+    return np.argsort(centers.mean(axis=1), kind="stable")
+
+
+def _masked(pixels: np.ndarray, mask: np.ndarray) -> _Pixels:
+    if pixels.shape[-1] > 1:
+        rows = pixels.reshape(-1, pixels.shape[-1])
+        return _Pixels(mask, rows.copy() if mask.all() else rows.compress(mask.ravel(), axis=0))
+    values = pixels[..., 0][mask]
+    if values.dtype.kind == "f" or int(values.max()) - int(low := values.min()) >= _MAX_LEVELS:
+        return _Pixels(mask, values[:, None])
+    # Signed values may wrap around here, which the unsigned type undoes.
+    codes = (
+        (values - low).astype(np.uint16) if values.itemsize > 1 else (values - low).view(np.uint8)
+    )
+    counts = _histogram(codes)
+    used = np.flatnonzero(counts)
+    positions = (np.cumsum(counts > 0) - 1).astype(codes.dtype)
+    return _Pixels(mask, (used + float(low))[:, None], positions[codes], counts[used])
+
+
+@compiled
+def _histogram(codes: np.ndarray) -> np.ndarray:
+    """np.bincount would first copy the codes to 64 bits."""
+    counts = np.zeros(_MAX_LEVELS)
+    for code in codes:
+        counts[code] += 1
+    return counts
+
+
+def _memberships(
+    estimator: Any, masked: _Pixels, labels: np.ndarray, order: np.ndarray, back: np.ndarray
+) -> np.ndarray:
+    u = np.empty((len(order), len(masked.rows)), np.float32)
+    for start in range(0, len(masked.rows), _CHUNK_ROWS):
+        chunk = slice(start, start + _CHUNK_ROWS)
+        if hasattr(estimator, "predict_proba"):
+            u[:, chunk] = estimator.predict_proba(masked.rows[chunk]).T[order]
+        else:
+            u[:, chunk] = labels[chunk] == np.arange(len(order))[:, None]
+    maps = np.empty((len(u), *masked.mask.shape), np.float32)
+    for plane, values in zip(maps, u, strict=True):
+        plane[...] = masked.spread(values, 0)
+    return maps.transpose(*back + 1, 0)

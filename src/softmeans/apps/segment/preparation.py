@@ -1,0 +1,91 @@
+"""What the spatial methods start from: cleaned planes, their noise, first centres and the field."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from softmeans.apps.segment.bias import Field, fit_field
+from softmeans.apps.segment.filters import denoise, window_mean
+from softmeans.apps.segment.grid import Grid
+from softmeans.apps.segment.noise import Fence, estimate_noise, remove_impulses
+from softmeans.apps.segment.sampling import Sample
+from softmeans.fuzzy.cmeans import FuzzyCMeans
+
+# Noise can put a class without signal slightly below 0: this share of the brightest centre.
+_NEGATIVE_SLACK = 0.1
+# Cutting normal noise in two gives means this many deviations apart.
+_SPLIT_NOISE = 1.6
+_BLUR_ROUNDS = 3
+
+
+@dataclass
+class Prepared:
+    """``planes`` are denoised and ``centers`` fit them. Both are corrected for ``field``."""
+
+    planes: np.ndarray
+    noise: np.ndarray
+    centers: np.ndarray
+    field: Field | None
+
+
+def clean_planes(grid: Grid, pixels: np.ndarray, fence: Fence | None) -> np.ndarray:
+    planes = grid.planes(pixels)
+    if fence:
+        grid.map(
+            lambda b: np.copyto(planes[:, b], fence.pull_in(planes[:, b].T).T * grid.inside[b])
+        )
+    return planes
+
+
+def prepare(
+    grid: Grid,
+    planes: np.ndarray,
+    n_clusters: int,
+    noise: np.ndarray | None,
+    bias: bool,
+    random_state: Any,
+) -> Prepared:
+    """Overwrites ``planes``. A gain means nothing in a signed image, which therefore gets none."""
+    remove_impulses(grid, planes)
+    if noise is None:
+        noise = estimate_noise(Sample(grid.view(planes), grid.mask))
+    planes = denoise(grid, planes, noise)
+    sample, centers = _first_centers(grid, planes, n_clusters, noise, random_state)
+    field = None
+    if bias and n_clusters > 1 and centers.min() > -_NEGATIVE_SLACK * centers.max():
+        field, centers = fit_field(sample, grid.box, centers)
+    return Prepared(correct(grid, planes, field), noise, centers, field)
+
+
+def _first_centers(
+    grid: Grid, planes: np.ndarray, n_clusters: int, noise: np.ndarray, random_state: Any
+) -> tuple[Sample, np.ndarray]:
+    """Centres from plain FCM, and the sample that they fit.
+
+    FCM would rather split a large noisy class than find a small one. Centres as close as the noise
+    are the sign of that, and a blurred image then shows whether they can stand farther apart.
+    """
+    widest = -1.0
+    for _ in range(_BLUR_ROUNDS + 1):
+        sample = Sample(grid.view(planes), grid.mask)
+        # A sample can miss a tiny class, but then it has too few values to go round.
+        rows = sample.values if sample.holds(n_clusters) else planes[:, grid.inside].T
+        start = FuzzyCMeans(n_clusters, m=2, random_state=random_state)
+        centers = start.fit(rows).cluster_centers_.astype(np.float64)
+        gap = pdist(centers).min(initial=np.inf)
+        if gap > widest:
+            widest, best = gap, (sample, centers)
+        if widest >= _SPLIT_NOISE * np.linalg.norm(noise):
+            break
+        planes = window_mean(grid, window_mean(grid, planes))
+    return best
+
+
+def correct(grid: Grid, planes: np.ndarray, field: Field | None) -> np.ndarray:
+    """Divide ``planes`` by the field, in place."""
+    if field and field.degree:
+        view = grid.view(planes)
+        view /= field.within_box().gain(grid.mask)
+    return planes

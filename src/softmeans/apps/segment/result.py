@@ -1,0 +1,69 @@
+"""What a segmentation returns."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from softmeans.apps.segment.bias import Field
+from softmeans.io.images import Image, without_lone_channel
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """The classes of an image. The float maps are built when they are first read.
+
+    Attributes
+    ----------
+    labels : ndarray of int16, on the image's grid
+        From 0, darkest class first. -1 is outside the mask, or noise for methods that find it.
+    centers : ndarray of shape (n_clusters,), or (n_clusters, n_channels)
+        In the units of the corrected image.
+    mask : ndarray of bool
+        The pixels that were segmented.
+    method : str
+    noise : ndarray of shape (n_channels,), or None
+        The noise deviation, if the method used one.
+    """
+
+    labels: np.ndarray = field(repr=False)
+    centers: np.ndarray
+    mask: np.ndarray = field(repr=False)
+    method: str
+    noise: np.ndarray | None
+    image: Image = field(repr=False)
+    _field: Field | None = field(repr=False)
+    _memberships: Callable[[], np.ndarray] = field(repr=False)
+
+    @functools.cached_property
+    def memberships(self) -> np.ndarray:
+        """float32, on the image's grid with a last axis of classes. 0 outside the mask."""
+        return self._memberships()
+
+    @functools.cached_property
+    def bias_field(self) -> np.ndarray:
+        """The gain that multiplies the true image, in the image's shape. 1 if none was found."""
+        if self._field is None:
+            return without_lone_channel(np.broadcast_to(np.float32(1), self.image.pixels.shape))
+        return without_lone_channel(self._field.gain(self.mask))
+
+    @property
+    def bias_degree(self) -> int | None:
+        """The degree of the field's polynomial: 0 if it is flat, None if none was looked for."""
+        return self._field.degree if self._field else None
+
+    @functools.cached_property
+    def corrected(self) -> np.ndarray:
+        """The image divided by the field, in float32. It is neither smoothed nor masked."""
+        return np.divide(without_lone_channel(self.image.pixels), self.bias_field, dtype=np.float32)
+
+    @functools.cached_property
+    def counts(self) -> np.ndarray:
+        """The number of pixels in each class."""
+        return np.array([np.count_nonzero(self.labels == j) for j in range(len(self.centers))])
+
+    @property
+    def volumes_ml(self) -> np.ndarray | None:
+        """The volume of each class, for NIfTI volumes."""
+        return None if self.image.voxel_ml is None else self.counts * self.image.voxel_ml

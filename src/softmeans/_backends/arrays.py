@@ -4,15 +4,15 @@ import copy
 import functools
 import math
 import operator
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from softmeans._backends.rows import MissingValuesError, Model, Output, Rows, Sums, Tally
-from softmeans._backends.threads import Workers
+from softmeans._backends.threads import Workers, one_blas_thread
 from softmeans._kernels.fused import OUTPUTS, Layout, compile_pass
-from softmeans._kernels.statistics import OBSERVED_MEANS
 
 # Work is counted in multiply-adds, about 25 to a nanosecond. A block must be worth handing to a
 # thread, yet short enough for a prompt Ctrl-C and small enough to convert in cache.
@@ -57,8 +57,6 @@ class Totals(NamedTuple):
 class ArrayRows(Rows):
     """``given`` holds distances (rows by clusters) for stages that have no distance."""
 
-    _stack: Callable[..., Any] = staticmethod(np.concatenate)
-
     def __init__(
         self, X: Any, weights: np.ndarray | None = None, workers: Workers | None = None
     ) -> None:
@@ -66,14 +64,17 @@ class ArrayRows(Rows):
         self.shape = X.shape
         self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
         self.origin = np.zeros(X.shape[1])
+        self.work = Counter()
         self.given: np.ndarray | None = None
 
-    def sums(self, model: Model) -> Sums:
-        totals = self._sweep(model, Request(sums=True))
+    def sums(self, model: Model, row_weights: np.ndarray | None = None) -> Sums:
+        """``row_weights``, if given, receives each row's weight in each cluster."""
+        output = "nothing" if row_weights is None else "weights"
+        totals = self._sweep(model, Request(sums=True, output=output, out=row_weights))
         statistics = (model.stages.with_gaps() if self.gaps else model.stages).statistics
         k, n_features = len(model.table), self.shape[1]
         terms = totals.sums[:k, : statistics.n_terms(n_features)]
-        if statistics is OBSERVED_MEANS:
+        if statistics.per_feature:
             return Sums(totals.objective, terms[:, :n_features], terms[:, n_features:])
         return Sums(totals.objective, terms, totals.sums[:k, -1:])
 
@@ -92,13 +93,17 @@ class ArrayRows(Rows):
         return out[:, 0] if single else out
 
     def reduce(self, measure: Callable[["ArrayRows"], Any], n_columns: int) -> Any:
-        def run(block: slice) -> Any:
+        def run(block: slice) -> tuple[Any, Counter[str]]:
             part = self.subset(block)
-            part.workers = Workers(1)
-            return measure(part)
+            part.workers, part.work = Workers(1), Counter()
+            return measure(part), part.work
 
-        blocks = split_rows(self.shape[0], max(n_columns, self._cells_per_row))
-        return functools.reduce(operator.add, self.workers.map(run, blocks))
+        def counted(result: tuple[Any, Counter[str]]) -> Any:
+            self.work.update(result[1])
+            return result[0]
+
+        results = self.workers.map(run, self._blocks(n_columns, 0))
+        return functools.reduce(operator.add, map(counted, results))
 
     def sample(self, size: int, rng: np.random.Generator) -> Self:
         if self.shape[0] <= size:
@@ -112,13 +117,19 @@ class ArrayRows(Rows):
         return sample
 
     def transformed(self, function: Callable[[Any], Any]) -> Self:
-        first = function(self.X[:1])
-        result = np.empty((self.shape[0], first.shape[1]), self.dtype)
-        for block in split_rows(self.shape[0], max(self.shape[1], first.shape[1])):
-            result[block] = function(self.X[block])
-        rows = type(self)(result, self.weights, self.workers)
-        rows.allow_gaps = self.allow_gaps
-        return rows
+        def fill(block: slice) -> None:
+            # Values that are not finite are for the next pass to report.
+            with np.errstate(all="ignore"):
+                result[block] = function(self.X[block])
+
+        with one_blas_thread(), np.errstate(all="ignore"):
+            n_columns = function(self.X[:1]).shape[1]
+            result = np.empty((self.shape[0], n_columns), self.dtype)
+            list(self.workers.map(fill, self._blocks(n_columns, 0)))
+        return self._holding(result)
+
+    def in_memory(self, what: str, alternative: str) -> Self:
+        return self
 
     def subset(self, index: Any) -> Self:
         """Some of the rows, with the same origin and workers."""
@@ -157,12 +168,21 @@ class ArrayRows(Rows):
     def row_weights(self) -> np.ndarray:
         return np.ones(self.shape[0]) if self.weights is None else self.weights
 
-    @property
-    def _cells_per_row(self) -> int:
-        return self.shape[1]
+    def _holding(self, X: Any) -> Self:
+        rows = type(self)(X, self.weights, self.workers)
+        rows.allow_gaps, rows.work = self.allow_gaps, self.work
+        return rows
+
+    def _stack(self, parts: Sequence[Any]) -> Any:
+        return np.concatenate(parts)
+
+    def _blocks(self, n_columns: int, n_clusters: int) -> Sequence[slice]:
+        return split_rows(self.shape[0], max(n_columns, self.shape[1]), n_clusters)
 
     def _sweep(self, model: Model, request: Request) -> Totals:
-        blocks = split_rows(self.shape[0], self._cells_per_row, len(model.table))
+        blocks = self._blocks(model.stages.statistics.n_terms(self.shape[1]), len(model.table))
+        if model.stages.distance:
+            self.work["distances"] += self.shape[0] * len(model.table)
         run = self._block_runner(model, request)
         totals = functools.reduce(Totals.add, self.workers.map(run, blocks or [slice(0, 0)]))
         if math.isfinite(totals.probe):

@@ -1,6 +1,7 @@
 """What the engine asks of a data set, wherever it lives."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -59,6 +60,8 @@ class Rows(ABC):
     shape: tuple[int, int]
     dtype: np.dtype
     origin: np.ndarray
+    # Shared with samples and copies. "distances" counts the row-to-centre distances computed.
+    work: Counter[str]
     gaps: bool = False
     allow_gaps: bool = True
     sparse: bool = False
@@ -86,3 +89,7 @@ class Rows(ABC):
     @abstractmethod
     def transformed(self, function: Callable[[Any], Any]) -> Self:
         """The rows after ``function``, which maps any block of them. The origin is reset."""
+
+    def in_memory(self, what: str, alternative: str) -> "ArrayRows":
+        """These rows, for a method whose step is not a sum over them."""
+        raise ValueError(f"{what} needs all the rows in memory. Use {alternative}.")

@@ -142,11 +142,13 @@ class Extrapolation(_Guarded):
             return step.state
         first = state - anchor
         bend = step.state - state - first
-        length = min(math.sqrt(_dot(first, first) / (_dot(bend, bend) or math.inf)), self._longest)
+        moved = self._method.movement(anchor, state)
+        bent = self._method.movement(state + first, step.state)
+        length = min(math.sqrt(moved / (bent or math.inf)), self._longest)
         if length <= 1:
             return step.state
         self._leaps = 1
-        self._residual = length**2 * self._method.movement(anchor, state)
+        self._residual = length**2 * moved
         leap = anchor + 2 * length * first + length**2 * bend - step.state
         return self._within_reach(step.state, leap)
 

@@ -12,7 +12,7 @@ from softmeans._backends.rows import Rows
 from softmeans._engine import starts
 from softmeans._engine.acceleration import Plain, accelerator
 from softmeans._engine.density import density_start
-from softmeans._engine.fuzzifier import COLLAPSED_BELOW, lowered, separation
+from softmeans._engine.fuzzifier import COLLAPSED_BELOW, separation
 from softmeans._engine.method import Method
 from softmeans._engine.survey import Survey
 
@@ -20,6 +20,7 @@ STARTS = {
     "k-means++": starts.kmeans_plus_plus,
     "density": density_start,
     "random": starts.random_rows,
+    "subsets": starts.random_rows,
 }
 _MAX_REFITS = 4
 # Starts are only compared on the sample, which needs no more digits than this.
@@ -88,24 +89,24 @@ def fit(
     facts: Survey,
     method_for: Callable[[float], Method],
     m: float,
-    mend: bool,
+    lower: Callable[[float], float] | None,
     settings: Settings,
     rng: np.random.Generator,
 ) -> Fit:
-    """The best run from the starts. With ``mend``, a collapse lowers m and tries them again."""
+    """The best run from the starts. After a collapse they are tried again at ``lower(m)``."""
     sample, candidates = _starts(rows, facts, settings, rng)
     n_distinct = settings.n_clusters - len(starts.duplicates(candidates[0]))
-    refits = _MAX_REFITS if mend else 0
+    refits = _MAX_REFITS
     while True:
         method = method_for(m)
-        run = _best_run(rows, sample, method, candidates, facts.spread, settings)
+        run = _best_run(rows, sample, method, candidates, facts.spread, settings, rng)
         collapsed = (
             n_distinct == settings.n_clusters
             and separation(rows, facts.sample, method.model(run.state)) < COLLAPSED_BELOW
         )
-        if not (collapsed and refits):
+        if not (collapsed and lower and refits):
             return Fit(run, m, collapsed, n_distinct)
-        m, refits = lowered(m), refits - 1
+        m, refits = lower(m), refits - 1
 
 
 def _starts(
@@ -116,7 +117,7 @@ def _starts(
     if isinstance(init, np.ndarray):
         sample, candidates = facts.sample, [init]
     else:
-        sample = starts.start_sample(rows, k, rng)
+        sample = (starts.subset_sample if init == "subsets" else starts.start_sample)(rows, k, rng)
         if init == "k-means++" and sample is not rows:
             seeds = starts.greedy_seeds(facts.sample, k, rng)
             sample = starts.with_remote_rows(sample, rows, facts.total_weight, seeds)
@@ -137,15 +138,22 @@ def _best_run(
     candidates: list[np.ndarray],
     spread: float,
     settings: Settings,
+    rng: np.random.Generator,
 ) -> Run:
-    def run(data: Rows, centers: np.ndarray, options: Settings) -> Run:
-        def solve(other: Method, state: np.ndarray) -> np.ndarray:
-            return converge(data, other, state, spread, options).state
+    if method.forerunner:
+        centers = _best_run(
+            rows, sample, method.forerunner, candidates, spread, settings, rng
+        ).state
+        return converge(rows, method, method.begin(rows, centers), spread, settings)
+    if not isinstance(settings.init, str):
+        return converge(rows, method, method.begin(rows, candidates[0]), spread, settings)
 
-        return converge(data, method, method.begin(data, centers, solve), spread, options)
-
-    if len(candidates) == 1 or sample is rows:
-        return min((run(rows, c, settings) for c in candidates), key=lambda r: r.objective)
+    states = [method.begin(sample, centers) for centers in candidates]
+    if settings.init != "density":
+        states += [s for _ in candidates for s in method.rivals(sample, settings.n_clusters, rng)]
     trial = replace(settings, tol=max(settings.tol, _TRIAL_TOL), progress=None)
-    winner = min((run(sample, c, trial) for c in candidates), key=lambda r: r.objective)
-    return converge(rows, method, winner.state, spread, settings)
+    runs = (
+        converge(sample, method, s, spread, settings if sample is rows else trial) for s in states
+    )
+    best = min(runs, key=lambda run: run.objective)
+    return best if sample is rows else converge(rows, method, best.state, spread, settings)

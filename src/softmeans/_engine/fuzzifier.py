@@ -1,7 +1,8 @@
 """Choosing the fuzzifier m, and noticing when it was too large."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
@@ -17,7 +18,7 @@ COLLAPSED_BELOW = 0.1
 _DENSE_EIGEN_LIMIT = 160
 
 
-def automatic_m(facts: Survey) -> float:
+def automatic_m(facts: Survey, n_clusters: int) -> float:
     """2, or halfway from 1 to the m past which the grand mean attracts every centre.
 
     That bound is 1 / (1 - 2 lambda) (Yu, Cheng and Huang 2004), where lambda is the largest
@@ -29,12 +30,30 @@ def automatic_m(facts: Survey) -> float:
         concentration = _largest_eigenvalue(facts.sample, facts.mean)
     if not 0 < concentration < 1 / 3:
         return 2.0
-    return _rounded(concentration / (1 - 2 * concentration))
+    # Three digits of m - 1 make a number that can be printed, and typed in again.
+    return round(1 + float(f"{concentration / (1 - 2 * concentration):.3g}"), 12)
 
 
-def lowered(m: float) -> float:
-    """The next m to try after a collapse."""
-    return _rounded((m - 1) / 2)
+def automatic_temperature(facts: Survey, n_clusters: int) -> float:
+    """The variance per feature that clusters would have if they divided the data's volume."""
+    n_features = len(facts.mean)
+    return facts.spread / n_features * n_clusters ** (-2 / n_features) or 1.0
+
+
+class Fuzzifier(NamedTuple):
+    """The parameter that makes memberships soft. At ``floor`` they would be hard."""
+
+    name: str
+    floor: float
+    automatic: Callable[[Survey, int], float]
+
+    def lowered(self, value: float) -> float:
+        """The next value to try after a collapse."""
+        return float(f"{(value + self.floor) / 2:.12g}")
+
+
+M = Fuzzifier("m", 1, automatic_m)
+TEMPERATURE = Fuzzifier("temperature", 0, automatic_temperature)
 
 
 def schwaemmle_jensen(n_rows: int, n_features: int) -> float:
@@ -72,11 +91,6 @@ def separation(rows: Rows, sample: ArrayRows, model: Model) -> float:
     # Small clusters look alike to a sample that missed them, so all rows confirm a collapse.
     estimate = least(sample)
     return least(rows) if estimate < COLLAPSED_BELOW and sample is not rows else estimate
-
-
-def _rounded(excess: float) -> float:
-    """Three digits of m - 1: a number that can be printed, and typed in again."""
-    return float(f"{1 + float(f'{excess:.3g}'):.12g}")
 
 
 def _largest_eigenvalue(sample: ArrayRows, mean: np.ndarray) -> float:

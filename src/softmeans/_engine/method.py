@@ -1,10 +1,10 @@
 """A method as the driver sees it: a state, and the step that improves it."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from softmeans._backends.arrays import ArrayRows
 from softmeans._backends.rows import Model, Rows, Sums
 from softmeans._kernels.constants import Constants
 from softmeans._kernels.fused import Stages
@@ -26,8 +26,11 @@ class Method:
     """Centres that are weighted means. Subclasses override only what differs.
 
     The state has a row per cluster: its centre, relative to the rows' origin, then any other
-    parameters. ``descends`` says that the plain step never raises the objective.
+    parameters. ``descends`` says that the plain step never raises the objective. If there is a
+    ``forerunner``, the starts are its, and this method begins at its best result.
     """
+
+    forerunner: "Method | None" = None
 
     def __init__(
         self,
@@ -39,12 +42,20 @@ class Method:
         self.stages, self.constants = stages, constants
         self.acceleration, self.descends = acceleration, descends
 
-    def begin(self, rows: Rows, centers: np.ndarray, solve: "Solver") -> np.ndarray:
-        """The first state. ``solve`` converges another method on the same rows."""
+    def begin(self, rows: Rows, centers: np.ndarray) -> np.ndarray:
+        """The first state."""
         return centers
+
+    def rivals(self, sample: ArrayRows, k: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """First states of the method's own, to be tried beside each random start."""
+        return []
 
     def model(self, state: np.ndarray) -> Model:
         return Model(self.stages, state, self.constants)
+
+    def membership_model(self, state: np.ndarray) -> Model:
+        """The model whose memberships are reported, where the rule's own degrees are not those."""
+        return self.model(state)
 
     def step(self, rows: Rows, state: np.ndarray) -> Step:
         sums = rows.sums(self.model(state))
@@ -62,8 +73,6 @@ class Method:
         shift = new - old
         return float(np.einsum("ij,ij->i", shift, shift).max())
 
-
-Solver = Callable[[Method, np.ndarray], np.ndarray]
 
 # Hard k-means shares the fuzzy pass, which saves compiling a second one.
 HARD = Method(Stages(), Constants.of(1), acceleration=None)

@@ -11,11 +11,22 @@ from softmeans._engine.method import HARD
 
 _SAMPLE_ROWS = 8192
 _SAMPLE_ROWS_PER_CLUSTER = 32
+_LARGEST_SUBSET = 1_000_000
 _LLOYD_STEPS = 2
 
 
 def start_sample(rows: Rows, n_clusters: int, rng: np.random.Generator) -> ArrayRows:
-    return rows.sample(max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * n_clusters), rng)
+    size = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * n_clusters)
+    # A sample of more than half the rows would save less than it costs.
+    return rows.sample(size if rows.shape[0] > 2 * size else 2 * size, rng)
+
+
+def subset_sample(rows: Rows, n_clusters: int, rng: np.random.Generator) -> ArrayRows:
+    """CCEA's subset (Chang, Lai and Jeng 2011): 5% of the rows, if that is 10 for each cluster."""
+    size = min(rows.shape[0] // 20, _LARGEST_SUBSET)
+    return (
+        rows.sample(size, rng) if size >= 10 * n_clusters else start_sample(rows, n_clusters, rng)
+    )
 
 
 def with_remote_rows(

@@ -13,19 +13,21 @@ def fuzzy_exponent(m: float) -> float:
 class Constants(NamedTuple):
     m: float
     exponent: float
-    width: float  # the distance at which a kernel has fallen to 1/e
-    order: float  # the power in a generalised distance
-    own: tuple[float, ...]  # up to four numbers whose meaning the rule defines
+    own: tuple[float, ...]  # four numbers whose meaning the rule defines
+    width: float = 1.0  # the distance at which a Gaussian kernel has fallen to 1/e
+    order: float = 2.0  # the power of each difference in a generalised distance
+    floor: float = 0.0  # the least that such a difference counts for when it divides
 
     @classmethod
-    def of(cls, m: float, *own: float, width: float = 1.0, order: float = 2.0) -> "Constants":
-        return cls(m, fuzzy_exponent(m), width, order, (*own, 0.0, 0.0, 0.0, 0.0)[:4])
+    def of(cls, m: float, *own: float) -> "Constants":
+        return cls(m, fuzzy_exponent(m), (*own, 0.0, 0.0, 0.0, 0.0)[:4])
 
     def flat(self) -> tuple[float, ...]:
-        return (*self[:-1], *self.own)
+        return (self.m, self.exponent, *self.own, self.width, self.order, self.floor)
 
 
 @stage
 def unflatten(flat: Any) -> Constants:
     """Constants travel as an array, which Numba dispatches on much faster than a named tuple."""
-    return Constants(flat[0], flat[1], flat[2], flat[3], (flat[4], flat[5], flat[6], flat[7]))
+    own = flat[2], flat[3], flat[4], flat[5]
+    return Constants(flat[0], flat[1], own, flat[6], flat[7], flat[8])

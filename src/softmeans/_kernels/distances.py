@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from softmeans._kernels.compiler import named_stage, stage
 from softmeans._kernels.constants import Constants
 from softmeans._kernels.lanes import Lanes, constant, select
+from softmeans._kernels.powers import power
 from softmeans._kernels.strips import Strip
 
 # Adds one feature's difference to a running distance: (total, difference, constants).
@@ -61,18 +62,19 @@ def summed(add: Accumulator) -> Distance:
 
 
 @stage
-def scale_to_all_features(x: Strip, d: Strip) -> Lanes:
-    """Scale partial distances up (Hathaway and Bezdek 2001), and return the share observed.
-
-    A row with no values is infinitely far from every centre.
-    """
+def observed_share(x: Strip) -> Lanes:
     observed = constant(x[0], 0)
     for f in range(len(x)):
-        observed += select(x[f] == x[f], 1, constant(observed, 0))
-    factor = len(x) / observed
+        observed = select(x[f] == x[f], observed + 1, observed)
+    return observed / len(x)
+
+
+@stage
+def scale_to_all_features(d: Strip, observed: Lanes) -> None:
+    """Scale partial distances up (Hathaway and Bezdek 2001). An empty row is infinitely far."""
+    factor = 1 / observed
     for j in range(len(d)):
         d[j] = select(observed > 0, d[j] * factor, math.inf)
-    return observed / len(x)
 
 
 @stage
@@ -80,4 +82,43 @@ def _add_square(total: Lanes, difference: Lanes, constants: Constants) -> Lanes:
     return total + difference * difference
 
 
+@stage
+def _add_size(total: Lanes, difference: Lanes, constants: Constants) -> Lanes:
+    return total + abs(difference)
+
+
+@stage
+def _add_power(total: Lanes, difference: Lanes, constants: Constants) -> Lanes:
+    return total + power(abs(difference), constants.order)
+
+
+@stage
+def _whitened(x: Strip, table: Any, constants: Constants, out: Strip) -> None:
+    """|L (x - v)|^2. After v come the rows of a lower triangular L, padded to a multiple of 4."""
+    n = len(x)
+    for j in range(len(out)):
+        total = constant(x[0], 0)
+        for first in range(0, n, 4):
+            a = b = c = d = constant(total, 0)
+            for f in range(first + 4 if first + 4 < n else n):
+                difference, at = x[f] - table[j, f], (first + 1) * n + f
+                a += difference * table[j, at]
+                b += difference * table[j, at + n]
+                c += difference * table[j, at + 2 * n]
+                d += difference * table[j, at + 3 * n]
+            total += a * a + b * b + c * c + d * d
+        out[j] = total
+
+
+@stage
+def _looked_up(x: Strip, table: Any, constants: Constants, out: Strip) -> None:
+    """The row holds its distances to all candidate centres, and the table says which to take."""
+    for j in range(len(out)):
+        out[j] = x[int(table[j, 0])]
+
+
 SQUARED_EUCLIDEAN = summed(_add_square)
+MANHATTAN = summed(_add_size)
+GENERALISED = summed(_add_power)
+WHITENED = Distance(_whitened)
+LOOKED_UP = Distance(_looked_up)

@@ -10,10 +10,15 @@ from numba import types
 
 from softmeans._kernels.compiler import compile_stages
 from softmeans._kernels.constants import unflatten
-from softmeans._kernels.distances import SQUARED_EUCLIDEAN, Distance, scale_to_all_features
-from softmeans._kernels.lanes import LANES_BYTES, constant, minimum, select
+from softmeans._kernels.distances import (
+    SQUARED_EUCLIDEAN,
+    Distance,
+    observed_share,
+    scale_to_all_features,
+)
+from softmeans._kernels.lanes import LANES_BYTES, constant, select
 from softmeans._kernels.products import Tile, add_weights, lane_total
-from softmeans._kernels.rules import fuzzy, nearest_center
+from softmeans._kernels.rules import fuzzy, nearest_center, smallest
 from softmeans._kernels.statistics import MEANS, OBSERVED_MEANS, Statistics
 from softmeans._kernels.strips import GROUP, read_rows, strip_at, write_rows
 
@@ -30,7 +35,8 @@ class Stages(NamedTuple):
     """The parts of a method. With no ``distance``, the pass is given the distances.
 
     ``kernel(d, constants)`` returns the dissimilarity that the rule sees, and its slope, which
-    multiplies the rule's weight. ``label`` sees the distances before the kernel.
+    multiplies the rule's weight. ``label(d, table, constants, spare)`` sees the distances before
+    the kernel.
     """
 
     rule: Callable[..., Any] = fuzzy
@@ -73,7 +79,7 @@ def compile_pass(stages: Stages, dtype: Any, gaps: bool) -> Callable[..., tuple[
     function returns the objective, if sums or sizes were asked for, and a probe that is finite
     only if the rows were.
     """
-    rule, metric, kernel, label, (_, expand, accumulate) = stages
+    rule, metric, kernel, label, (_, expand, accumulate, _) = stages
     distance = metric and (metric.partial if gaps else metric.whole)
 
     def sweep(  # type: ignore[no-untyped-def]
@@ -108,22 +114,22 @@ def compile_pass(stages: Stages, dtype: Any, gaps: bool) -> Callable[..., tuple[
                 read_rows(X, start, width, x)
                 for f in range(n_features):
                     x[f] -= origin[f]
+                observed = observed_share(x) if gaps else one
                 if distance is None:
                     read_rows(given, start, width, d)
                 else:
                     distance(x, table, constants, d)
-                observed = scale_to_all_features(x, d) if gaps else one
+                    if gaps:
+                        scale_to_all_features(d, observed)
                 tile_probe += select(observed > 0, d[0], 0)
 
                 if output == _DISTANCES:
                     write_rows(d, out, start, width)
                 elif output == _NEAREST:
-                    single[0] = d[0]
-                    for j in range(1, k):
-                        single[0] = minimum(single[0], d[j])
+                    single[0] = smallest(d)
                     write_rows(single, out, start, width)
                 if counting or output == _LABELS:
-                    single[0] = select(observed > 0, label(d, table, constants), -1)
+                    single[0] = select(observed > 0, label(d, table, constants, u), -1)
                     if output == _LABELS:
                         write_rows(single, out, start, width)
                     for lane in range(count if counting else 0):
@@ -155,8 +161,7 @@ def compile_pass(stages: Stages, dtype: Any, gaps: bool) -> Callable[..., tuple[
                 if output >= _MEMBERSHIPS:
                     write_rows(u if output == _MEMBERSHIPS else w, out, start, width)
                 if expand is not None:
-                    if summing:
-                        expand(terms, n_features)
+                    expand(terms, n_features if summing else 0)
 
             if summing:
                 tile = Tile(filled, pitch, n_terms, n_features)

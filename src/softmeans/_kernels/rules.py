@@ -1,5 +1,8 @@
 """Rules: ``rule(d, table, constants, u, w)`` turns one row's dissimilarities ``d`` into its
 memberships ``u`` and its weights ``w`` in the centres, and returns its part of the objective.
+
+This module has the rule and the label stage that the others build on. A method's own rule
+stands beside its estimator.
 """
 
 from typing import Any
@@ -12,15 +15,29 @@ from softmeans._kernels.strips import Strip
 
 
 @stage
-def fuzzy(d: Strip, table: Any, constants: Constants, u: Strip, w: Strip) -> Lanes:
-    """Fuzzy c-means: u is proportional to d^(-1/(m-1)), and w = u^m."""
-    nearest = d[0]
+def smallest(d: Strip) -> Lanes:
+    least = d[0]
     for j in range(1, len(d)):
-        nearest = minimum(nearest, d[j])
-    total = constant(nearest, 0)
+        least = minimum(least, d[j])
+    return least
+
+
+@stage
+def closeness(d: Lanes, nearest: Lanes) -> Lanes:
+    """nearest / d. It cannot overflow, and centres at distance 0 all get 1."""
+    return select(d > nearest, nearest / d, 1)
+
+
+@stage
+def share_out(
+    d: Strip, nearest: Lanes, total: Lanes, constants: Constants, u: Strip, w: Strip
+) -> Lanes:
+    """The fuzzy rule, given the nearest distance and the shares already taken.
+
+    ``w`` may be the same strip as ``d``.
+    """
     for j in range(len(d)):
-        # Ratios to the nearest cannot overflow, and centres at distance 0 share the row equally.
-        ratio = select(d[j] > nearest, nearest / d[j], 1)
+        ratio = closeness(d[j], nearest)
         share = power(ratio, constants.exponent)
         total += share
         u[j] = share
@@ -35,7 +52,14 @@ def fuzzy(d: Strip, table: Any, constants: Constants, u: Strip, w: Strip) -> Lan
 
 
 @stage
-def nearest_center(d: Strip, table: Any, constants: Constants) -> Lanes:
+def fuzzy(d: Strip, table: Any, constants: Constants, u: Strip, w: Strip) -> Lanes:
+    """Fuzzy c-means: u is proportional to d^(-1/(m-1)), and w = u^m."""
+    nearest = smallest(d)
+    return share_out(d, nearest, constant(nearest, 0), constants, u, w)
+
+
+@stage
+def nearest_center(d: Strip, table: Any, constants: Constants, spare: Strip) -> Lanes:
     """The label stage of most methods. The lowest index wins a tie."""
     nearest = d[0]
     label = constant(nearest, 0)

@@ -1,30 +1,39 @@
 """Statistics: what a pass adds up for each cluster, besides the cluster's total weight."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from softmeans._kernels.compiler import stage
-from softmeans._kernels.lanes import constant, select
-from softmeans._kernels.products import add_products
-from softmeans._kernels.strips import Strip
+from softmeans._kernels.constants import Constants
+from softmeans._kernels.lanes import constant, maximum, select
+from softmeans._kernels.powers import power
+from softmeans._kernels.products import Tile, add_products, lane_total
+from softmeans._kernels.strips import Strip, strip_at
 
 
 class Statistics(NamedTuple):
     """``expand(terms, n_features)`` turns a row's features, in place, into the terms to be
     weighted and summed. There are ``n_terms(n_features)``. ``accumulate`` sums a tile of them.
+
+    With ``per_feature``, the second half of the sums are each feature's own total weight.
     """
 
     n_terms: Callable[[int], int]
     expand: Callable[..., None] | None = None
     accumulate: Callable[..., None] = add_products
+    per_feature: bool = False
 
 
 def _same(n_features: int) -> int:
     return n_features
 
 
-def twice(n_features: int) -> int:
+def _twice(n_features: int) -> int:
     return 2 * n_features
+
+
+def _with_pairs(n_features: int) -> int:
+    return n_features * (n_features + 3) // 2
 
 
 @stage
@@ -35,6 +44,36 @@ def _mark_observed(terms: Strip, n_features: int) -> None:
         terms[n_features + f] = select(value == value, 1, constant(value, 0))
 
 
+@stage
+def _append_products(terms: Strip, n_features: int) -> None:
+    position = n_features
+    for a in range(n_features):
+        for b in range(a + 1):
+            terms[position] = terms[a] * terms[b]
+            position += 1
+
+
+@stage
+def _add_reweighted(
+    workspace: Any, tile: Tile, table: Any, constants: Constants, sums: Any
+) -> None:
+    x, w = strip_at(workspace, 0, 0), strip_at(workspace, tile.weights_at, 0)
+    for j in range(table.shape[0]):
+        for f in range(tile.n_features):
+            total = weighted = constant(x[0], 0)
+            for row in range(0, tile.n_strips * tile.pitch, tile.pitch):
+                value = x[row + f]
+                gap = maximum(constants.floor, abs(value - table[j, f]))
+                weight = w[row + j] * power(gap, constants.order - 2)
+                total += select(value == value, weight, 0)
+                weighted += select(value == value, weight * value, 0)
+            sums[j, f] += lane_total(weighted)
+            sums[j, tile.n_features + f] += lane_total(total)
+
+
 MEANS = Statistics(_same)
-# With gaps every feature has its own total weight, which follows the features' sums.
-OBSERVED_MEANS = Statistics(twice, _mark_observed)
+OBSERVED_MEANS = Statistics(_twice, _mark_observed, per_feature=True)
+# The features, then their products in the order of numpy.tril_indices.
+SECOND_MOMENTS = Statistics(_with_pairs, _append_products)
+# Each value also weighs |x - v|^(order - 2): least squares, reweighted for a generalised distance.
+REWEIGHTED_MEANS = Statistics(_twice, accumulate=_add_reweighted, per_feature=True)

@@ -1,6 +1,7 @@
 """The estimator that every c-means method specialises."""
 
 import copy
+import functools
 import math
 import warnings
 from contextlib import nullcontext
@@ -16,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from softmeans._backends.rows import Model, Output, Rows
 from softmeans._base import Clusterer, order_by_size
 from softmeans._engine import driver
-from softmeans._engine.fuzzifier import automatic_m, lowered
+from softmeans._engine.fuzzifier import Fuzzifier, M
 from softmeans._engine.method import Method
 from softmeans._engine.survey import Survey, survey
 from softmeans._progress import fit_progress
@@ -42,6 +43,8 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     """
 
     _algorithms: tuple[str, ...] = ("auto", "plain")
+    _fuzzifier: Fuzzifier = M
+    _mends_collapse = True
 
     n_clusters: int
     m: float | str
@@ -52,16 +55,20 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     algorithm: str
     random_state: Any
     verbose: bool
-
-    def _keep(self, parameters: dict[str, Any]) -> None:
-        """Store the arguments of ``__init__``, which scikit-learn wants spelled out in each."""
-        vars(self).update({name: parameters[name] for name in parameters.keys() - {"self"}})
+    m_: float
 
     # What a method may override
 
     def _method(self, m: float) -> Method:
         """The method at fuzzifier ``m``. It may read what ``_prepare`` has set."""
         raise NotImplementedError
+
+    def _method_to_fit(self, m: float, facts: Survey) -> Method:
+        """The same, where fitting needs more than applying does."""
+        return self._method(m)
+
+    def _start(self) -> Any:
+        return self.init
 
     def _check_parameters(self) -> None:
         """Check the subclass's own parameters."""
@@ -75,7 +82,7 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     def _survey(self, rows: Rows) -> Survey:
         return survey(rows, self.n_clusters)
 
-    def _prepare(self, facts: Survey) -> None:
+    def _prepare(self, rows: Rows, facts: Survey) -> None:
         """Set the fitted attributes whose defaults come from the data."""
 
     def _store(self, extras: np.ndarray) -> None:
@@ -84,6 +91,15 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     def _extras(self) -> np.ndarray | None:
         """Those columns again, from the fitted attributes."""
         return None
+
+    def _store_centers(self, centers: np.ndarray, dtype: np.dtype) -> None:
+        self.cluster_centers_ = self._space().restore(centers).astype(dtype)
+
+    def _embedded_centers(self) -> np.ndarray:
+        return self._space().embed(np.asarray(self.cluster_centers_, np.float64))
+
+    def _conclude(self, raw: Rows, rows: Rows) -> None:
+        """Set the fitted attributes that need the final model and the rows."""
 
     def _as_distances(self, values: Any) -> Any:
         """What ``transform`` reports for the pass's distances, which are usually squared."""
@@ -101,15 +117,16 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
             m = self._given_m()
             self._learn_space(raw)
             rows = self._space().rows(raw)
-            if (m or 2) * math.log2(k) > _FLOAT32_WEIGHT_BITS:
+            if self._fuzzifier is M and (m or 2) * math.log2(k) > _FLOAT32_WEIGHT_BITS:
                 rows.dtype = np.dtype(np.float64)
             facts = self._survey(rows)
             settings = self._settings(rows, progress)
-            self._prepare(facts)
-            result = driver.fit(
-                rows, facts, self._method, m or automatic_m(facts), m is None, settings, rng
-            )
-            self._finish(rows, result)
+            self._prepare(rows, facts)
+            lower = self._fuzzifier.lowered if m is None and self._mends_collapse else None
+            m = m or self._fuzzifier.automatic(facts, k)
+            method_for = functools.partial(self._method_to_fit, facts=facts)
+            result = driver.fit(rows, facts, method_for, m, lower, settings, rng)
+            self._finish(raw, rows, result)
             self._warn(result, facts)
         return self
 
@@ -119,7 +136,8 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The membership of each row in each cluster, of shape (n_samples, n_clusters)."""
-        return self._output(X, "memberships")
+        check_is_fitted(self, "cluster_centers_")
+        return self._output(X, "memberships", self._fitted_method().membership_model(self._state()))
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The distance from each row to each centre, of shape (n_samples, n_clusters)."""
@@ -133,7 +151,7 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -144,13 +162,15 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     # The steps of fitting and applying
 
     def _given_m(self) -> float | None:
-        if isinstance(self.m, str) and self.m == "auto":
+        name, floor, _ = self._fuzzifier
+        value = getattr(self, name)
+        if isinstance(value, str) and value == "auto":
             return None
-        return check_number("m, unless it is 'auto',", self.m, low=1)
+        return check_number(f"{name}, unless it is 'auto',", value, low=floor)
 
     def _settings(self, rows: Rows, progress: driver.Progress | None) -> driver.Settings:
         if isinstance(self.init, str):
-            init = check_choice("init, unless it holds centres,", self.init, driver.STARTS)
+            init = check_choice("init, unless it holds centres,", self._start(), driver.STARTS)
         else:
             centers = check_centers(self.init, self.n_clusters, self.n_features_in_)
             init = self._space().embed(centers) - rows.origin
@@ -164,16 +184,17 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
             progress,
         )
 
-    def _finish(self, rows: Rows, result: driver.Fit) -> None:
+    def _finish(self, raw: Rows, rows: Rows, result: driver.Fit) -> None:
         """Store the fit. Its figures come from the stored model, so ``predict`` repeats them."""
-        self.m_, self.n_iter_ = result.m, result.run.n_passes
+        setattr(self, f"{self._fuzzifier.name}_", result.m)
+        self.n_iter_ = result.run.n_passes
         centers, extras = np.hsplit(result.run.state, [rows.shape[1]])
         centers = centers + rows.origin
         rows = copy.copy(rows)
         rows.origin = np.zeros_like(rows.origin)
 
         def store(order: Any) -> None:
-            self.cluster_centers_ = self._space().restore(centers[order]).astype(rows.dtype)
+            self._store_centers(centers[order], rows.dtype)
             self._store(extras[order])
 
         store(slice(None))
@@ -181,6 +202,7 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
         if isinstance(self.init, str):
             store(order_by_size(sizes, centers))
         self.labels_ = rows.output(self._model(), "labels")
+        self._conclude(raw, rows)
 
     def _warn(self, result: driver.Fit, facts: Survey) -> None:
         def warn(message: str, category: type[Warning] = ConvergenceWarning) -> None:
@@ -192,7 +214,7 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
                 f"n_clusters={self.n_clusters} centres are equal. Ask for fewer clusters."
             )
         elif result.collapsed:
-            warn(self._collapse_message(facts), CollapseWarning)
+            warn(self._collapse_message(result.m, facts), CollapseWarning)
         elif not result.run.weights.any(axis=1).all():
             warn(
                 "Some clusters attract no rows, so their centres were left where they stood. "
@@ -201,21 +223,27 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
         if not result.run.converged:
             warn(f"The centres were still moving after max_iter={self.max_iter} passes. Raise it.")
 
-    def _collapse_message(self, facts: Survey) -> str:
-        problem = f"Some clusters have collapsed into one at m={self.m_:g}"
+    def _collapse_message(self, m: float, facts: Survey) -> str:
+        name, _, automatic = self._fuzzifier
+        problem = f"Some clusters have collapsed into one at {name}={m:g}"
         if self._given_m() is None:
-            return f"{problem}, even after lowering m. Ask for fewer clusters."
-        safe = automatic_m(facts)
+            return f"{problem}, even after lowering {name}. Ask for fewer clusters."
+        safe = automatic(facts, self.n_clusters)
         return (
             f"{problem}, so their memberships are nearly equal. Use "
-            f"m={safe if safe < self.m_ else lowered(self.m_):g}, or m='auto', which lowers m "
-            "until they separate."
+            f"{name}={safe if safe < m else self._fuzzifier.lowered(m):g}, or {name}='auto', "
+            f"which lowers {name} until they separate."
         )
 
+    def _fitted_method(self) -> Method:
+        return self._method(getattr(self, f"{self._fuzzifier.name}_"))
+
+    def _state(self) -> np.ndarray:
+        centers, extras = self._embedded_centers(), self._extras()
+        return centers if extras is None else np.hstack([centers, extras])
+
     def _model(self) -> Model:
-        table = self._space().embed(np.asarray(self.cluster_centers_, np.float64))
-        extras = self._extras()
-        return self._method(self.m_).model(table if extras is None else np.hstack([table, extras]))
+        return self._fitted_method().model(self._state())
 
     def _tally(self, rows: Rows) -> tuple[float, np.ndarray]:
         return rows.tally(self._model())

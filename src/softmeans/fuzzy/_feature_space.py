@@ -1,0 +1,94 @@
+"""A kernel's feature space, as explicit coordinates for the ordinary engine."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.linalg.lapack import dpstrf, dtrtri
+from scipy.spatial.distance import cdist
+from sklearn.kernel_approximation import Nystroem
+
+from softmeans._backends.arrays import ArrayRows
+from softmeans._backends.threads import one_blas_thread
+from softmeans.fuzzy._spaces import Space
+
+# Up to this many rows the coordinates are exact. Beyond, memory must stay linear.
+EXACT_ROWS = 3000
+_MAX_LANDMARKS = 512
+# What the landmarks may leave unexplained, as a share of the largest K(x, x).
+_EXACT_REMAINDER, _APPROXIMATE_REMAINDER = 1e-12, 1e-6
+
+
+class Kernel(NamedTuple):
+    """(x.y + coef0)^degree, exp(-|x - y|^2 / 2 sigma^2), or values given as rows."""
+
+    name: str
+    sigma: float
+    degree: int
+    coef0: float
+
+    def __call__(self, X: Any, landmarks: np.ndarray) -> np.ndarray:
+        """For "precomputed", the landmarks are positions of training rows."""
+        if self.name == "precomputed":
+            return np.asarray(X[:, landmarks], np.float64)
+        if self.name == "polynomial":
+            return (X @ landmarks.T + self.coef0) ** self.degree
+        return np.exp(cdist(X, landmarks, "sqeuclidean") / (-2 * self.sigma**2))
+
+    def diagonal(self, X: Any) -> Any:
+        """K(x, x), which a precomputed kernel does not tell for new rows."""
+        if self.name == "polynomial":
+            return (np.square(X, dtype=np.float64).sum(axis=1) + self.coef0) ** self.degree
+        return 1 if self.name == "gaussian" else 0
+
+
+class FeatureSpace(Space):
+    """Nystroem coordinates, ``K(x, landmarks) @ projection``, and one more for what they miss.
+
+    When ``exact``, the training rows miss nothing, so the centres have 0 there, and the extra
+    coordinate completes a new row's distances.
+    """
+
+    def __init__(
+        self, kernel: Kernel, landmarks: np.ndarray, projection: np.ndarray, exact: bool
+    ) -> None:
+        self.kernel, self.landmarks, self.projection = kernel, landmarks, projection
+        self.exact = exact
+
+    @classmethod
+    def of(cls, rows: ArrayRows, kernel: Kernel) -> Self:
+        """Choose as few landmarks as the kernel's rank needs, by pivoted Cholesky."""
+        exact = rows.shape[0] <= EXACT_ROWS
+        chosen = np.arange(rows.shape[0])
+        if not exact:
+            chosen = np.sort(np.random.default_rng(0).choice(chosen, 2 * _MAX_LANDMARKS, False))
+        X = rows.X[chosen].astype(np.float64, copy=False)
+        candidates = chosen if kernel.name == "precomputed" else X
+        with one_blas_thread(), np.errstate(over="ignore"):
+            gram = kernel(X, candidates)
+            if not np.isfinite(gram).all() or gram.diagonal().min() < 0:
+                raise ValueError(
+                    "The kernel must be finite and positive semi-definite. Standardise X, or check "
+                    "that a precomputed matrix holds similarities and not distances."
+                )
+            remainder = _EXACT_REMAINDER if exact else _APPROXIMATE_REMAINDER
+            if kernel.name == "precomputed" and rows.X.dtype == np.float32:
+                remainder = _APPROXIMATE_REMAINDER
+            if not gram.diagonal().any():
+                raise ValueError(
+                    "The kernel is 0 between every row and itself: it has no features."
+                )
+            factor, pivots, rank, _ = dpstrf(gram, remainder * gram.diagonal().max())
+            rank = rank if exact else min(rank, _MAX_LANDMARKS)
+            kept = pivots[:rank] - 1
+            if exact:
+                projection = np.triu(dtrtri(factor[:rank, :rank])[0])
+            else:
+                nystroem = Nystroem("precomputed", n_components=rank, random_state=0)
+                nystroem.fit(gram[np.ix_(kept, kept)])
+                kept, projection = kept[nystroem.component_indices_], nystroem.normalization_.T
+        return cls(kernel, candidates[kept], projection, exact)
+
+    def embed(self, X: Any) -> Any:
+        features = self.kernel(X, self.landmarks) @ self.projection
+        missed = self.kernel.diagonal(X) - np.square(features).sum(axis=1)
+        return np.column_stack([features, np.sqrt(np.maximum(missed, 0)) * self.exact])

@@ -1,0 +1,88 @@
+"""The whole of ``softmeans cluster`` on a large CSV, beside the script that it replaces.
+
+Usage: python benchmarks/table.py [ROWS]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from timing import show
+
+N_COLUMNS, N_CLUSTERS = 20, 8
+
+# Each step has its own process, so that one's memory does not count towards the next one's peak.
+MAKE = f"""
+import sys
+import numpy as np, polars as pl
+from sklearn.datasets import make_blobs
+
+n_rows = int(sys.argv[1])
+X, truth = make_blobs(n_rows, {N_COLUMNS}, centers={N_CLUSTERS}, cluster_std=3, random_state=0)
+X *= np.geomspace(1, 1000, {N_COLUMNS})
+pl.DataFrame(X).write_csv("table.csv", float_precision=4)
+np.save("truth.npy", truth)
+"""
+
+# scikit-fuzzy's settings are those of its own tutorial.
+PEER = f"""
+import pandas as pd, skfuzzy
+from sklearn.preprocessing import StandardScaler
+
+table = pd.read_csv("table.csv")
+X = StandardScaler().fit_transform(table)
+_, u, _, d, *_ = skfuzzy.cmeans(X.T, {N_CLUSTERS}, 2, error=0.005, maxiter=1000, seed=0)
+table["cluster"], table["distance"] = u.argmax(axis=0) + 1, d.min(axis=0)
+for j, memberships in enumerate(u, 1):
+    table[f"membership_{{j}}"] = memberships
+table.to_csv("peer.csv", index=False)
+"""
+
+
+def measure(arguments, folder):
+    """Seconds, and the peak resident memory in MB."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{arguments} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def agreement(path):
+    import numpy as np
+    import polars as pl
+    from sklearn.metrics import adjusted_rand_score
+
+    truth = np.load(next(p for p in path.parents if (p / "truth.npy").exists()) / "truth.npy")
+    return adjusted_rand_score(truth, pl.read_csv(path, columns=["cluster"])["cluster"])
+
+
+def main(n_rows):
+    command = ["-m", "softmeans", "cluster", "table.csv", "-k", str(N_CLUSTERS), "--out", "out"]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        measure(["-c", MAKE, str(n_rows)], folder)
+        # The first run may have to compile.
+        ours = min(measure(command, folder) for _ in range(2))
+        peer = measure(["-c", PEER], folder)
+        runs = {"softmeans cluster": (ours, "out/assignments.csv"), "script": (peer, "peer.csv")}
+        rows = [
+            {
+                "program": program,
+                "seconds": seconds,
+                "times slower": seconds / ours[0],
+                "peak MB": round(megabytes),
+                "adjusted Rand": agreement(folder / output),
+            }
+            for program, ((seconds, megabytes), output) in runs.items()
+        ]
+        show(f"{n_rows:,} x {N_COLUMNS} CSV, k = {N_CLUSTERS}", rows)
+        print(f"\nreport.html: {(folder / 'out/report.html').stat().st_size / 1e6:.2f} MB")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)

@@ -1,0 +1,43 @@
+"""Several methods on one prepared table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from softmeans.apps.table.learning import learn, read_for
+from softmeans.apps.table.options import Request
+from softmeans.selection.comparison import compare
+
+# These read a table in their own way, so the same vectors would not do them justice.
+_NOT_COMPARABLE = ("hesitant", "variables")
+
+
+class Comparison(NamedTuple):
+    scores: pl.DataFrame
+    notes: list[str]
+
+
+def compare_table(request: Request, methods: Sequence[str], truth: str | None) -> Comparison:
+    """``truth`` names the column of known classes. An example's own is the default."""
+    names = [name.strip().lower() for entry in methods for name in entry.split(",") if name.strip()]
+    if unfit := [name for name in names if name in _NOT_COMPARABLE]:
+        raise ValueError(f"The method {unfit[0]!r} cannot be compared. Use 'softmeans cluster'.")
+    table, options = read_for(request, labels=truth)
+    if request.example and truth is None:
+        truth = table.values.columns[-1]
+    if truth is not None:
+        truth = table.find(truth)
+        options = replace(options, ignore=[*options.ignore, truth])
+    learned = learn(table, options)
+    prepared = learned.preparation.apply(table.values)
+    classes = None if truth is None else table.values[truth].filter(prepared.owners >= 0)
+    scores = compare(
+        prepared.vectors,
+        names or None,
+        request.n_clusters,
+        classes,
+        random_state=request.fitting.seed,
+    )
+    return Comparison(scores, [*table.notes, *learned.notes, *prepared.notes])

@@ -1,0 +1,151 @@
+"""The choices that a user can make about a table. The docstrings are the command line's help."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from numbers import Real
+from os import PathLike
+from typing import Any, Literal
+
+from softmeans.io.tables import ReadOptions
+
+USUAL_READING = ReadOptions()
+ExampleName = Literal["wine", "iris", "digits"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Which columns are clustered, and how they are prepared.
+
+    Parameters
+    ----------
+    columns
+        Cluster only these columns. Join names with commas, or repeat the option.
+    ignore
+        Carry these columns along without clustering them.
+    categorical
+        Cluster these columns as categories, even if they hold numbers.
+    id
+        The columns that say which row is which.
+    scale
+        How numbers are scaled. The default is standard (mean 0, deviation 1).
+    keep_wild
+        Leave wild values as they are, although they may then take clusters for themselves.
+    fill_gaps
+        Fill gaps with the mean (the row's, for profiles) even if the method can skip them.
+    profiles
+        Rows are time courses or other profiles: standardise each row, not each column.
+    max_missing
+        With --profiles, set aside rows that lack more than this share of their values.
+    min_deviation
+        With --profiles, set aside rows whose standard deviation is at most this.
+    rating_scale
+        With --method hesitant, the lowest and highest rating, such as 1 5.
+    """
+
+    columns: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    id: Sequence[str] = ()
+    scale: Literal["standard", "robust", "range", "none"] | None = None
+    keep_wild: bool = False
+    fill_gaps: bool = False
+    profiles: bool = False
+    max_missing: float = 0.25
+    min_deviation: float = 0.0
+    rating_scale: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("columns", "ignore", "categorical", "id"):
+            names = getattr(self, name) or ()
+            vars(self)[name] = (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitting:
+    """Which method finds the clusters, and how.
+
+    Parameters
+    ----------
+    method
+        A name from "softmeans methods". The default is fcm, fuzzy c-means.
+    metric
+        The distance, where the method has a choice: euclidean, manhattan, minkowski (with
+        --set p=3), chebyshev, cosine or pearson.
+    m
+        The fuzzifier: a number above 1, auto (the default), or sj for Schwaemmle and Jensen's.
+    set
+        Any other parameter of the method, as NAME=VALUE. Repeat the option for more.
+    init
+        A table of starting centres in original units, such as an earlier centers.csv.
+    classify_only
+        Keep the centres of --init as they are, and give each row the nearest.
+    spss
+        As SPSS's K-Means Cluster: k-means on unscaled columns, with its tables and a
+        discriminant analysis.
+    core
+        With --profiles, the least membership of a cluster's core members.
+    seed
+        The seed of all random choices.
+    """
+
+    method: str | None = None
+    metric: str | None = None
+    m: str | None = None
+    set: Sequence[str] = ()
+    init: str | None = None
+    classify_only: bool = False
+    spss: bool = False
+    core: float = 0.5
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Request:
+    """A table, or the name of an example, and all that was asked about it."""
+
+    source: Any
+    n_clusters: int | None = None
+    options: Options = Options()
+    fitting: Fitting = Fitting()
+    reading: ReadOptions = USUAL_READING
+    example: ExampleName | None = None
+
+    def __post_init__(self) -> None:
+        if (self.source is None) == (self.example is None):
+            raise ValueError("Give either a table's FILE, or --example wine, iris or digits.")
+
+    @property
+    def files(self) -> list[Any]:
+        """The inputs, which no output may replace."""
+        return [path for path in (self.source, self.fitting.init) if _is_path(path)]
+
+    @property
+    def command(self) -> str:
+        """The shell command that repeats the request. FILE stands for a table in memory."""
+        words = ["--example", self.example] if self.example else [_as_word(self.source)]
+        words += [] if self.n_clusters is None else ["-k", str(self.n_clusters)]
+        for group in (self.fitting, self.options, self.reading):
+            words += _as_words(group)
+        return shlex.join(["softmeans", "cluster", *words])
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | PathLike)
+
+
+def _as_word(value: Any) -> str:
+    return str(value) if _is_path(value) or isinstance(value, Real) else "FILE"
+
+
+def _as_words(group: Any) -> Iterator[str]:
+    for field in fields(group):
+        value, flag = getattr(group, field.name), f"--{field.name.replace('_', '-')}"
+        if value is True:
+            yield flag
+        elif field.name == "rating_scale" and value:
+            yield from (flag, *map(str, value))
+        elif value is not None:
+            for word in map(_as_word, value if isinstance(value, tuple) else [value]):
+                if word != str(field.default):
+                    yield from [f"{flag}={word}"] if word.startswith("-") else [flag, word]

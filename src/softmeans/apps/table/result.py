@@ -1,0 +1,94 @@
+"""What ``cluster_table`` returns, and the files that it writes."""
+
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from softmeans.apps.table.model import TableModel
+from softmeans.io.outputs import output_folder, write_csv
+from softmeans.io.tables import Table
+from softmeans.report.findings import Findings
+
+FILES = ("assignments.csv", "centers.csv", "summary.json", "model.json", "report.html")
+
+
+@dataclass(repr=False)
+class TableResult:
+    """The clusters of a table.
+
+    Attributes
+    ----------
+    table : Table
+        The input as it was read. ``table.values`` is a Polars frame.
+    columns : polars.DataFrame
+        For each row: ``cluster`` (from 1; 0 is unassigned), ``distance``, ``membership_1``...
+    centers : polars.DataFrame
+        A row for each cluster, in original units.
+    summary : dict
+        The content of ``summary.json``.
+    model : TableModel
+        Its ``predict`` assigns new rows.
+    extras : dict of polars.DataFrame
+        Further tables by file name, such as ``core_members.csv``.
+    """
+
+    table: Table
+    columns: pl.DataFrame
+    centers: pl.DataFrame
+    summary: dict[str, Any]
+    model: TableModel
+    findings: Findings
+    extras: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+    @property
+    def n_clusters(self) -> int:
+        return self.summary["n_clusters"]
+
+    @property
+    def columns_used(self) -> list[str]:
+        return self.summary["columns_used"]
+
+    @property
+    def notes(self) -> list[str]:
+        """A line for each decision about the data."""
+        return self.summary["notes"]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each row's cluster as estimators count them: from 0, with -1 for unassigned."""
+        return self.columns["cluster"].to_numpy() - 1
+
+    @property
+    def memberships(self) -> np.ndarray:
+        """Rows by clusters, with NaN in the rows that were set aside."""
+        return self.columns.select(pl.col(r"^membership_\d+$")).to_numpy()
+
+    @property
+    def assignments(self) -> pl.DataFrame:
+        """The table's own columns, then ``columns``."""
+        clashes = {name: f"{name}_input" for name in self.columns.columns}
+        return self.table.values.rename(clashes, strict=False).hstack(self.columns)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the files of ``softmeans cluster``: all of them, or none."""
+        with output_folder(folder, "cluster", names=FILES) as staging:
+            self.write_into(staging)
+
+    def write_into(self, folder: Path) -> None:
+        from softmeans.report.page import render
+
+        self.table.write_csv(folder / "assignments.csv", self.columns)
+        for name, frame in {"centers.csv": self.centers, **self.extras}.items():
+            write_csv(folder / name, frame)
+        summary = msgspec.json.format(msgspec.json.encode(self.summary))
+        (folder / "summary.json").write_bytes(summary)
+        self.model.save(folder / "model.json")
+        (folder / "report.html").write_bytes(render(self.findings).encode(errors="replace"))
+
+    def __repr__(self) -> str:
+        return f"<TableResult of {self.findings.name}: {self.findings.verdict.headline}>"

@@ -1,0 +1,174 @@
+"""Which of a table's columns are clustered, and why the others are only carried along."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import polars as pl
+
+from softmeans.apps.table.options import Options
+from softmeans.apps.table.preparation import listed
+from softmeans.io.tables import Table, fold
+
+MAX_AUTOMATIC_CATEGORIES = 50
+
+# A column's name is judged by its last word, so that "number of visits" is a measure.
+_ID_WORDS = {"id", "uid", "uuid", "guid", "zip", "zipcode", "postcode", "plz", "phone", "sku"}
+_ID_ENDINGS = ("编号", "序号", "学号", "工号", "番号", "nummer", "postal code", "zip code")
+# These name an id only if nearly every row has its own value.
+_LIKELY_ID_WORDS = {
+    *("no", "nr", "num", "number", "numero", "numéro", "code", "key", "ref", "index", "row", "#"),
+    *("account", "case", "client", "customer", "patient", "respondent", "subject", "user"),
+    *("object", "order", "member", "participant", "record", "sample", "student", "employee"),
+}
+_NAME_WORDS = {"name", "surname", "firstname", "lastname", "nom", "nombre", "姓名", "名称", "email"}
+_TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "description", "备注"}
+_OWN_OUTPUT = re.compile(r"cluster|distance|(membership|typicality)_\d+")
+_MIN_COUNTER_ROWS, _MIN_SHUFFLED_COUNTER_ROWS = 10, 30
+
+ID, NAME, EMPTY, CONSTANT = "ids", "names", "empty", "constant"
+FREE_TEXT, DATE, RESULT, IGNORED = "free text", "dates", "earlier results", "as asked"
+MANY = f"more than {MAX_AUTOMATIC_CATEGORIES} categories"
+_OVERRIDES = {ID: "--columns", DATE: "--columns", RESULT: "--columns"} | dict.fromkeys(
+    [NAME, FREE_TEXT, MANY], "--categorical"
+)
+
+
+class Roles(NamedTuple):
+    """``carried`` maps a reason to the columns that it keeps out of the clustering."""
+
+    used: list[str]
+    carried: dict[str, list[str]]
+
+    @property
+    def labels(self) -> list[str]:
+        """The columns that say which row is which."""
+        return [*self.carried.get(ID, []), *self.carried.get(NAME, [])][:2]
+
+    def lines(self) -> list[str]:
+        return [
+            f"Not clustered ({reason}): {listed(names)}."
+            + (f" Override with {_OVERRIDES[reason]}." if reason in _OVERRIDES else "")
+            for reason, names in self.carried.items()
+        ]
+
+    def without(self, names: Iterable[str], reason: str) -> "Roles":
+        dropped = dict.fromkeys(names)
+        more = {reason: [*self.carried.get(reason, []), *dropped]} if dropped else {}
+        return Roles([name for name in self.used if name not in dropped], self.carried | more)
+
+    def checked(self, table: Table) -> "Roles":
+        if not self.used:
+            reasons = "; ".join(f"{why}: {listed(names, 3)}" for why, names in self.carried.items())
+            raise ValueError(
+                f"{table.name} has no column to cluster ({reasons}). "
+                "Name the ones to use with --columns."
+            )
+        return self
+
+
+def split_names(given: Iterable[str]) -> list[str]:
+    """Every name that ``given`` could mean, before the table's own are known."""
+    return [name for entry in given for name in (entry, *entry.split(","))]
+
+
+def find_all(table: Table, given: Iterable[str]) -> list[str]:
+    """The columns that ``given`` names. An entry is a name, or several joined by commas."""
+    whole = {fold(name) for name in table.values.columns}
+    parts = ([entry] if fold(entry) in whole else entry.split(",") for entry in given)
+    return list(dict.fromkeys(table.find(name) for part in parts for name in part if name.strip()))
+
+
+def assign_roles(table: Table, options: Options, ratings: bool = False) -> Roles:
+    """Follow the options, and judge the columns that they leave open by name and content."""
+    ids, ignored, chosen, categorical = (
+        set(find_all(table, names))
+        for names in (options.id, options.ignore, options.columns, options.categorical)
+    )
+    if both := sorted((chosen | categorical) & (ids | ignored)):
+        raise ValueError(
+            f"The column {both[0]!r} is both asked for (--columns, --categorical) and left out "
+            "(--id, --ignore). Choose one."
+        )
+    rerun = {"cluster", "distance", "membership_1"} <= set(table.values.columns)
+    judge = _judge_ratings if ratings else _judge
+    used: list[str] = []
+    carried: dict[str, list[str]] = defaultdict(list)
+    for position, series in enumerate(table.values):
+        name, asked = series.name, series.name in chosen or series.name in categorical
+        if name in ids:
+            reason: str | None = ID
+        elif name in ignored:
+            reason = IGNORED
+        elif rerun and not asked and _OWN_OUTPUT.fullmatch(name):
+            reason = RESULT
+        else:
+            reason = judge(series, position, asked)
+            if chosen and not asked and reason not in (ID, NAME):
+                reason = IGNORED
+        (carried[reason] if reason else used).append(name)
+    return Roles(used, dict(carried)).checked(table)
+
+
+def _judge(series: pl.Series, position: int, asked: bool) -> str | None:
+    """Why the column is no feature, if it is none."""
+    series = series.drop_nulls()
+    if series.is_empty():
+        return EMPTY
+    if series.min() == series.max():
+        return CONSTANT
+    if asked:
+        return None
+    if series.dtype.is_temporal():
+        return DATE
+    if series.dtype == pl.String:
+        return ID if _is_named_id(series) else _judge_text(series, position)
+    # The first few values settle most columns without a look at the rest.
+    is_whole = _whole(series.head(100)) and _whole(series)
+    return ID if is_whole and (_is_named_id(series) or _counts_rows(series)) else None
+
+
+def _judge_ratings(series: pl.Series, position: int, asked: bool) -> str | None:
+    if series.null_count() == len(series):
+        return EMPTY
+    return ID if not asked and _is_named_id(series) else None
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|#", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) or [""]
+
+
+def _is_named_id(series: pl.Series) -> bool:
+    words = _words(series.name)
+    if words[-1] in _ID_WORDS or words[0] == "id" or " ".join(words).endswith(_ID_ENDINGS):
+        return True
+    is_likely = words[-1] in _LIKELY_ID_WORDS or words[-1].removesuffix("id") in _LIKELY_ID_WORDS
+    return is_likely and series.n_unique() >= 0.9 * len(series)
+
+
+def _judge_text(series: pl.Series, position: int) -> str | None:
+    words, n_distinct = _words(series.name), series.n_unique()
+    is_unique = n_distinct > max(len(series) / 2, 2)
+    # "store name" may be a category, but a person's name is none even if it repeats.
+    if words[-1] in _NAME_WORDS and (is_unique or words[0] in {*_NAME_WORDS, "first", "last"}):
+        return NAME
+    if words[-1] in _TEXT_WORDS:
+        return FREE_TEXT
+    if is_unique:
+        return ID if position == 0 else FREE_TEXT
+    return MANY if n_distinct > MAX_AUTOMATIC_CATEGORIES else None
+
+
+def _whole(series: pl.Series) -> bool:
+    return bool((series == series.floor()).all())
+
+
+def _counts_rows(series: pl.Series) -> bool:
+    """Whether whole numbers go up in steps of one, or would if they were sorted and complete."""
+    n_rows, values = len(series), series.to_numpy()
+    extent = values.max() - values.min()
+    if not n_rows - 1 <= extent < 1.5 * n_rows or series.n_unique() < n_rows:
+        return False
+    in_order = extent == n_rows - 1 and series.is_sorted()
+    return n_rows >= (_MIN_COUNTER_ROWS if in_order else _MIN_SHUFFLED_COUNTER_ROWS)

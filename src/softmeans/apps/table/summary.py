@@ -1,0 +1,64 @@
+"""The figures of a run for programs: summary.json, centers.csv and core_members.csv."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from softmeans.apps.table.roles import Roles
+from softmeans.apps.table.run import Run
+from softmeans.io.tables import Table
+from softmeans.report.findings import Findings
+
+
+def basic_summary(
+    table: Table, roles: Roles, method: str, sizes: list[int], findings: Findings
+) -> dict[str, Any]:
+    return {
+        "n_rows": len(table.values),
+        "n_clusters": len(sizes),
+        "method": method,
+        "columns_used": roles.used,
+        "columns_not_used": {name: why for why, names in roles.carried.items() for name in names},
+        "cluster_sizes": sizes,
+        "verdict": findings.verdict.headline,
+        "reason": findings.verdict.reason,
+        "confidence": findings.verdict.confidence,
+        "notes": findings.notes,
+        "command": findings.command,
+    }
+
+
+def summarise(run: Run, findings: Findings) -> dict[str, Any]:
+    model, sizes = run.model, run.sizes.tolist()
+    summary = basic_summary(run.table, run.roles, model.method, sizes[1:], findings)
+    summary |= {"n_unassigned": sizes[0], "silhouette": run.silhouette}
+    for name in ("m", "objective", "n_iter"):
+        summary[name] = np.asarray(getattr(model.estimator, f"{name}_", None)).tolist()
+    if run.selection:
+        summary["selection"] = run.selection.scores.to_dicts()
+    if findings.anova:
+        names = [feature.name for feature in model.preparation.features]
+        summary["anova"] = pl.DataFrame({"column": names} | run.anova._asdict()).to_dicts()
+    if findings.details:
+        summary["tables"] = {grid.title: [grid.header, *grid.rows] for grid in findings.details}
+    return summary
+
+
+def centers(run: Run) -> pl.DataFrame:
+    columns = run.model.preparation.centers_table(run.centers, run.model.estimator)
+    frame = pl.DataFrame(columns).fill_nan(None)
+    frame = frame.rename({"cluster": "cluster_input"}, strict=False)
+    return frame.with_columns(pl.col(pl.Datetime).dt.date()).with_row_index("cluster", 1)
+
+
+def core_members(run: Run, least: float) -> pl.DataFrame:
+    """The rows with at least this membership in their own cluster, as Mfuzz's acore lists them."""
+    labels, memberships = run.assigned.labels, run.assigned.memberships
+    own = np.ones(len(labels)) if memberships is None else memberships[range(len(labels)), labels]
+    core = np.flatnonzero((labels >= 0) & (own >= least))
+    core = core[np.lexsort((-own[core], labels[core]))]
+    rows = run.first_rows[core]
+    members = pl.DataFrame({"cluster": labels[core] + 1, "row": rows + 1, "membership": own[core]})
+    names = [name for name in run.roles.labels if name not in members.columns]
+    return members.hstack(run.table.cells(rows.tolist())[:, names].get_columns())

@@ -1,0 +1,127 @@
+"""The whole job: read a table, prepare it, choose k, fit, and describe the clusters."""
+
+import dataclasses
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from softmeans._validation import check_number
+from softmeans.apps.table import spss, summary
+from softmeans.apps.table.assignments import assign
+from softmeans.apps.table.description import describe
+from softmeans.apps.table.fitting import fit, method_name, unfitted
+from softmeans.apps.table.learning import learn, read_for
+from softmeans.apps.table.model import TableModel
+from softmeans.apps.table.options import Fitting, Options, Request
+from softmeans.apps.table.result import TableResult
+from softmeans.apps.table.run import Run
+from softmeans.apps.table.variables import cluster_variables
+from softmeans.io.tables import ReadOptions
+
+
+def cluster_table(
+    table: Any,
+    n_clusters: int | None = None,
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    random_state: int | None = None,
+    out: str | PathLike[str] | None = None,
+    **options: Any,
+) -> TableResult:
+    """Find the groups in a table, as ``softmeans cluster`` does.
+
+    Ids, names and free text are carried along, numbers are scaled, categories are weighted, gaps
+    stay gaps and wild values are capped. ``result.notes`` lists each decision.
+
+    Parameters
+    ----------
+    table : path, pandas or Polars frame, or 2-D array
+    n_clusters : int, optional
+        Without it the number is chosen, and is 1 if the rows do not fall into groups.
+    parameters : dict, optional
+        Parameters of the method, such as ``{"max_iter": 500}``.
+    random_state : int, default=0
+    out : path, optional
+        A folder for the command's files. Nothing is written without it.
+    **options
+        The command's options, with underscores: ``method="gk"``, ``ignore=["notes"]``,
+        ``profiles=True``, ``sheet="2024"``. ``init`` may also be a frame or an array.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> cluster_table(load_wine(as_frame=True).data).n_clusters
+    3
+    """
+    if random_state is not None:
+        options["seed"] = random_state
+    if parameters:
+        plain = {name: np.asarray(value, object).tolist() for name, value in parameters.items()}
+        options["set"] = [f"{name}={value!r}" for name, value in plain.items()]
+    groups: list[Any] = [
+        group(
+            **{f.name: options.pop(f.name) for f in dataclasses.fields(group) if f.name in options}
+        )
+        for group in (Options, Fitting, ReadOptions)
+    ]
+    if options:
+        raise TypeError(f"cluster_table has no option {next(iter(options))!r}.")
+    result = analyse(Request(table, n_clusters, *groups))
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def analyse(request: Request, progress: Callable[[str], None] = lambda _: None) -> TableResult:
+    """Do the job, and tell ``progress`` of each stage as it begins."""
+    fitting = request.fitting
+    method, estimator = method_name(fitting), unfitted(fitting)
+    check_number("--core", fitting.core, high=1, allow_low=True)
+    progress("Reading the table")
+    table, options = read_for(request, method)
+    progress("Preparing the columns")
+    learned = learn(table, options, method, estimator)
+    if method == "variables":
+        return cluster_variables(table, learned, estimator, request)
+    prepared = learned.preparation.apply(table.values)
+    notes = [*table.notes, *learned.notes, *prepared.notes]
+    if not len(prepared.vectors):
+        raise ValueError(f"{table.name} has no row left to cluster. {' '.join(prepared.notes)}")
+
+    with _noting_warnings(notes):
+        selection = fit(estimator, request, learned.preparation, prepared, progress)
+    progress("Describing the clusters")
+    model = TableModel(learned.preparation, method, estimator, table.options)
+    assigned = assign(estimator, prepared.samples, estimator.labels_)
+    run = Run(table, learned.roles, model, prepared, assigned, selection)
+    findings = describe(run, notes, request.command)
+    if fitting.spss:
+        findings.details += spss.k_means_tables(run)
+        try:
+            follow_up = spss.follow_up(run)
+        except ValueError as error:
+            notes.append(str(error))
+        else:
+            findings.details += spss.discriminant_tables(run, follow_up)
+            assigned.degrees["posterior"] = np.zeros((len(assigned.labels), run.n_clusters))
+            assigned.degrees["posterior"][:, follow_up.clusters] = follow_up.posteriors
+    extras: dict[str, pl.DataFrame] = {}
+    if options.profiles:
+        extras["core_members.csv"] = summary.core_members(run, fitting.core)
+    columns, figures = assigned.columns(prepared), summary.summarise(run, findings)
+    return TableResult(table, columns, summary.centers(run), figures, model, findings, extras)
+
+
+@contextmanager
+def _noting_warnings(notes: list[str]) -> Iterator[None]:
+    """A fit's warnings belong in the report as well."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        yield
+    for warning in {str(w.message): w for w in caught}.values():
+        notes.append(str(warning.message))
+        warnings.warn(warning.message, stacklevel=5)

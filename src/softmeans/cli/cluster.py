@@ -1,0 +1,80 @@
+"""``softmeans cluster``."""
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from softmeans.apps.table.options import ExampleName, Request
+from softmeans.cli import _tables
+from softmeans.cli.console import note, say, show_table
+from softmeans.io.outputs import output_folder
+
+if TYPE_CHECKING:
+    from softmeans.report.findings import Findings
+
+_SHOWN_TRAITS, _SHOWN_CLUSTERS, _SHOWN_FEATURES = 3, 8, 15
+
+
+def cluster(
+    file: _tables.File | None = None,
+    /,
+    *,
+    n_clusters: _tables.Clusters = None,
+    out: Path | None = None,
+    example: ExampleName | None = None,
+    options: _tables.PreparationGroup = Request.options,
+    fitting: _tables.FittingGroup = Request.fitting,
+    reading: _tables.ReadingGroup = Request.reading,
+) -> None:
+    """Find the groups in a table, and write a report and a model.
+
+    Parameters
+    ----------
+    file
+        CSV or other text, xlsx, Parquet, SPSS .sav or .npy; - for standard input.
+    n_clusters
+        The number of clusters. Without it, the number is chosen and the evidence is given.
+    out
+        The folder for the results. The default is FILE-clusters.
+    example
+        Cluster this example instead of a file.
+    """
+    request = Request(file, n_clusters, options, fitting, reading, example)
+    from softmeans.apps.table.result import FILES
+    from softmeans.apps.table.workflow import analyse
+
+    folder = _tables.folder_for(request, out, "clusters")
+    progress = _tables.stage_printer(file)
+    with output_folder(folder, "cluster", request.files, FILES) as staging:
+        # The fit's warnings are among the notes.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            result = analyse(request, progress)
+        for line in result.notes:
+            note(line)
+        progress("Writing the results")
+        result.write_into(staging)
+    _show(result.findings, as_spss=fitting.spss)
+    say()
+    say(f"Wrote {', '.join([*FILES, *result.extras])} in {folder}")
+
+
+def _show(findings: "Findings", as_spss: bool) -> None:
+    say(f"{findings.name}: {findings.verdict.headline}.")
+    say(findings.verdict.reason)
+    say("; ".join(f"{label}: {value}" for label, value in findings.facts.items()))
+    if findings.clusters:
+        rows = []
+        for number, size, share, traits in findings.clusters:
+            told = [f"{t.label} {t.value} ({'high' if t.effect > 0 else 'low'})" for t in traits]
+            rows.append([number, f"{size:,}", f"{share:.0%}", "; ".join(told[:_SHOWN_TRAITS])])
+        say()
+        show_table(["Cluster", "Rows", "Share", "What sets it apart"], rows)
+    centers = findings.centers
+    is_small = centers and len(centers.rows) <= _SHOWN_FEATURES
+    grids = [centers] if is_small and len(findings.clusters) <= _SHOWN_CLUSTERS else []
+    for grid in [*([centers, findings.anova] if as_spss else grids), *findings.details]:
+        if grid and grid.rows:
+            say()
+            show_table(grid.header, grid.rows, grid.title)
+            if as_spss and grid.caption:
+                say(grid.caption)

@@ -25,6 +25,14 @@ def count_rows(X: Any) -> int:
     return int(shape[0]) if shape else len(X)
 
 
+def count_distinct(numbers: Any) -> int:
+    """Distinct rows differ along a skew direction, which is quicker than comparing them."""
+    direction = 1 / np.sqrt(np.arange(numbers.shape[1]) + np.pi)
+    if sparse.issparse(numbers):
+        return len(np.unique(numbers @ direction))
+    return len(np.unique(np.nansum(numbers * direction, axis=1)))
+
+
 def take_rows(X: Any, chosen: np.ndarray, estimator: Any) -> Any:
     """Some rows of ``X``, in a form that ``estimator`` takes."""
     if len(chosen) == count_rows(X):

@@ -35,7 +35,15 @@ NO_STRUCTURE = Verdict(
 )
 
 
-def decide(evidence: Sequence[Evidence]) -> Verdict:
+def decide(evidence: Sequence[Evidence], elsewhere: int | None) -> Verdict:
+    """``elsewhere`` is the likely number of groups, if that is not among the candidates."""
+    if elsewhere is None:
+        return _among(evidence)
+    k = min((entry.k for entry in evidence), key=lambda k: abs(k - elsewhere))
+    return Verdict(k, "weak", f"There seem to be {elsewhere} groups; {k} is the nearest candidate.")
+
+
+def _among(evidence: Sequence[Evidence]) -> Verdict:
     """Take the finest partition that stands, since groups within groups are groups too."""
     if standing := [entry for entry in evidence if _separate(entry)]:
         return _on_separate_groups(standing[-1])
@@ -46,18 +54,21 @@ def decide(evidence: Sequence[Evidence]) -> Verdict:
             max(standing, key=lambda entry: entry.elbow).k,
             "The {} groups are tighter than in data without structure, but run into each other.",
         )
-    if standing := [entry for entry in evidence if has_a_valley(entry)]:
+    if standing := [entry for entry in evidence if _has_a_valley(entry)]:
         return _weak(standing[0].k, "Some rows stand apart, but not all of the {} groups do.")
     return NO_STRUCTURE
 
 
-def is_promising(entry: Evidence) -> bool:
-    """Whether the quick part of the evidence makes this number worth a full look."""
-    return _separate(entry) or _mostly_separate(entry)
-
-
-def has_a_valley(entry: Evidence) -> bool:
+def _has_a_valley(entry: Evidence) -> bool:
     return bool(entry.valleys.z.max() >= _CERTAIN_ALONE)
+
+
+def likely_number(evidence: Sequence[Evidence]) -> int:
+    """The number of groups that the valleys point to, before the slow part of the evidence."""
+    for stands in (_separate, _mostly_separate):
+        if standing := [entry.k for entry in evidence if stands(entry)]:
+            return standing[-1]
+    return 1
 
 
 def may_hide_more(evidence: Sequence[Evidence]) -> bool:
@@ -66,7 +77,7 @@ def may_hide_more(evidence: Sequence[Evidence]) -> bool:
     if np.mean(last.valleys.depth > _DEEP) > 0.75:
         return True
     return last.valleys.joint_z >= _CERTAIN or (
-        has_a_valley(last) and not any(map(is_promising, evidence))
+        _has_a_valley(last) and likely_number(evidence) == 1
     )
 
 

@@ -1,5 +1,6 @@
 """Fitting any estimator at a given number of clusters, and scoring what it found."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,13 @@ def configured(estimator: Any, n_clusters: int | None, seed: int) -> Any:
     if n_clusters is not None:
         changes |= dict.fromkeys(parameters_named(estimator, "n_clusters"), n_clusters)
     return clone(estimator).set_params(**changes)
+
+
+def fit_quietly(estimator: Any, X: Any) -> tuple[np.ndarray, list[warnings.WarningMessage]]:
+    """Fit ``estimator``. Returns the labels, and the warnings that it would have shown."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        return np.asarray(estimator.fit_predict(X)), caught
 
 
 def indices_of(

@@ -15,6 +15,8 @@ from softmeans._engine.method import HARD
 MIN_CLUSTER_ROWS = 3
 # Of the window in which rows are counted, as a share of the distance between the two centres.
 _HALF_WIDTH = 0.25
+# With fewer rows, a covariance can be bent to part any two clusters.
+_ROWS_PER_COLUMN = 10
 _SHRINKAGE = 4
 
 
@@ -40,7 +42,7 @@ def find_valleys(X: np.ndarray, labels: np.ndarray, k: int, adapt: bool = False)
     if sizes.min() < MIN_CLUSTER_ROWS:
         return Valleys(np.full(k - 1, -1.0), np.zeros(k - 1))
     centers = (labels == np.arange(k)[:, None]) @ X / sizes[:, None]
-    if adapt:
+    if adapt and len(X) >= _ROWS_PER_COLUMN * X.shape[1]:
         rounding = _whitening(X - centers[labels])
         X, centers = X @ rounding, centers @ rounding
     model = HARD.model(centers)

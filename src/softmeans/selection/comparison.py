@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +13,13 @@ from sklearn.utils import get_tags
 
 from softmeans._validation import as_generator, check_n_clusters
 from softmeans.selection._numbers import MISSING_WORDS, as_numbers, count_rows, take_rows
-from softmeans.selection._trials import as_estimator, configured, indices_of, parameters_named
+from softmeans.selection._trials import (
+    as_estimator,
+    configured,
+    fit_quietly,
+    indices_of,
+    parameters_named,
+)
 from softmeans.selection.number import select_n_clusters
 from softmeans.validity import accuracy_rate
 
@@ -75,9 +80,11 @@ def compare(
     rows = []
     for title, estimator in estimators.items():
         k = shared if isinstance(titled[title], str) else n_clusters
-        rows.append(
-            {"method": title} | _attempt(configured(estimator, k, seed), X, scored, classes)
-        )
+        try:
+            row = _measure(configured(estimator, k, seed), X, scored, classes)
+        except ValueError as error:
+            row = {"note": str(error).partition("\n")[0]}
+        rows.append({"method": title} | row)
     if all("seconds" not in row for row in rows):
         raise ValueError(rows[0]["note"])
     figures = ["seconds", *([] if truth is None else ["accuracy", "adjusted_rand"]), *_INDICES]
@@ -108,37 +115,22 @@ def _class_codes(truth: Any, n_rows: int) -> np.ndarray:
     return np.where(known, known.cumsum() - 1, -1)[codes]
 
 
-def _attempt(
-    estimator: Any, X: Any, scored: np.ndarray, classes: np.ndarray | None
-) -> dict[str, Any]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        _warm_up(estimator, take_rows(X, scored[:_WARM_UP_ROWS], estimator))
-        caught.clear()
-        try:
-            row = _measure(estimator, X, scored, classes)
-        except (ValueError, MemoryError) as error:
-            return {"note": str(error).partition("\n")[0]}
-    return row | {"note": " ".join(dict.fromkeys(str(w.message) for w in caught)) or None}
-
-
-def _warm_up(estimator: Any, rows: Any) -> None:
-    """Fit a few rows, so that loading compiled code is not counted as the method's time."""
-    with contextlib.suppress(ValueError):
-        clone(estimator).fit(rows)
-
-
 def _measure(
     estimator: Any, X: Any, scored: np.ndarray, classes: np.ndarray | None
 ) -> dict[str, Any]:
+    # A few rows first, so that loading compiled code is not counted as the method's time.
+    with contextlib.suppress(ValueError):
+        fit_quietly(clone(estimator), take_rows(X, scored[:_WARM_UP_ROWS], estimator))
     start = time.perf_counter()
-    labels = np.asarray(estimator.fit_predict(X))
-    row = {
-        "seconds": time.perf_counter() - start,
-        "n_clusters": len(np.unique(labels[labels >= 0])),
-    }
+    labels, caught = fit_quietly(estimator, X)
+    seconds = time.perf_counter() - start
     if len(labels) != count_rows(X):
         raise ValueError(f"{type(estimator).__name__} groups columns, not rows.")
+    row = {
+        "n_clusters": len(np.unique(labels[labels >= 0])),
+        "seconds": seconds,
+        "note": " ".join(dict.fromkeys(str(warning.message) for warning in caught)) or None,
+    }
     if classes is not None:
         known = classes >= 0
         row["accuracy"] = accuracy_rate(classes[known], labels[known])

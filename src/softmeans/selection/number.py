@@ -1,28 +1,32 @@
 """Choosing the number of clusters, or saying that there are none."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from softmeans._backends.threads import one_blas_thread
 from softmeans._validation import as_generator, check_integer, check_n_clusters
+from softmeans.exceptions import CollapseWarning
 from softmeans.selection import _rule
 from softmeans.selection._cloud import Cloud, make_cloud
-from softmeans.selection._evidence import Evidence, completed, scan
-from softmeans.selection._numbers import as_numbers, count_rows, take_rows
-from softmeans.selection._partitions import Path
-from softmeans.selection._trials import as_estimator, configured, indices_of, parameters_named
-from softmeans.selection._valleys import MIN_CLUSTER_ROWS, find_valleys
+from softmeans.selection._evidence import Evidence
+from softmeans.selection._numbers import as_numbers, count_distinct, count_rows, take_rows
+from softmeans.selection._search import search
+from softmeans.selection._trials import (
+    as_estimator,
+    configured,
+    fit_quietly,
+    indices_of,
+    parameters_named,
+)
+from softmeans.selection._valleys import find_valleys
 from softmeans.validity import elbow
 
 _SAMPLE_ROWS = 3000
 _SILHOUETTE_ROWS = 500
-_LISTED, _FIRST_SCAN, _LAST_SCAN = 10, 20, 100
 
 
 @dataclass(frozen=True)
@@ -90,31 +94,26 @@ def select_n_clusters(
     allowed = _checked_candidates(candidates, n_rows)
     chosen = np.sort(rng.choice(n_rows, min(n_rows, _SAMPLE_ROWS), replace=False))
     sample = take_rows(X, chosen, estimator)
-    with one_blas_thread(), warnings.catch_warnings():
-        # Most trial fits have the wrong number of clusters, and say so.
-        warnings.simplefilter("ignore", UserWarning)
-        # The estimator's own messages about unusable input are the best ones.
-        configured(estimator, 1, seed).fit(sample)
+    with one_blas_thread():
+        # Fitted first, because its own messages about unusable input are the best ones.
+        fit_quietly(single := configured(estimator, 1, seed), sample)
         numbers = as_numbers(sample, estimator)
         cloud = make_cloud(numbers, getattr(estimator, "metric", None), rng)
-        evidence, beyond = _weigh_cloud(cloud, allowed, _count_distinct(numbers), rng)
+        evidence, elsewhere = search(cloud.points, allowed, count_distinct(numbers), rng)
         rows = [{"n_clusters": 1, "sse": 1.0, "reference_sse": 1.0}]
         for position, entry in enumerate(evidence):
-            trial = configured(estimator, entry.k, seed)
-            labels = np.asarray(trial.fit_predict(sample))
+            labels, caught = fit_quietly(trial := _comparable(single, entry.k, seed), sample)
             evidence[position] = _with_partition(entry, cloud, labels)
             indices = indices_of(trial, sample, numbers, labels, _SILHOUETTE_ROWS)
-            rows.append(_as_row(evidence[position]) | indices)
+            collapsed = any(warning.category is CollapseWarning for warning in caught)
+            rows.append(_as_row(evidence[position]) | indices | {"collapsed": collapsed})
 
-    verdict = _rule.decide(evidence)
-    if beyond:
-        k = verdict.n_clusters if verdict.confidence != "none" else evidence[-1].k
-        verdict = _rule.Verdict(k, "weak", f"There seem to be {beyond} groups, not a candidate.")
-    scores = pl.DataFrame(rows, infer_schema_length=None)
+    verdict = _rule.decide(evidence, elsewhere)
+    scores = pl.DataFrame(rows, infer_schema_length=None).with_columns(
+        pl.col("sse", "reference_sse") * cloud.radius**2 * n_rows
+    )
     bend = elbow(scores["sse"], scores["n_clusters"]) if len(rows) > 2 else 1
     best_split = verdict.n_clusters if verdict.n_clusters > 1 else max(bend, min(allowed or [2]))
-    total = cloud.radius**2 * n_rows
-    scores = scores.with_columns(pl.col("sse", "reference_sse") * total)
     fitted = configured(estimator, verdict.n_clusters, seed).fit(X) if refit else None
     return Selection(*verdict, best_split, scores, fitted)
 
@@ -142,38 +141,12 @@ def _checked_candidates(candidates: Iterable[int] | None, n_rows: int) -> list[i
     return allowed
 
 
-def _count_distinct(numbers: Any) -> int:
-    direction = 1 / np.sqrt(np.arange(numbers.shape[1]) + np.pi)
-    return len(
-        np.unique((numbers if sparse.issparse(numbers) else np.nan_to_num(numbers)) @ direction)
-    )
-
-
-def _weigh_cloud(
-    cloud: Cloud, allowed: list[int] | None, n_distinct: int, rng: np.random.Generator
-) -> tuple[list[Evidence], int | None]:
-    """The evidence for the candidates, and the number of groups if that is not among them."""
-    most = min(len(cloud.points) // MIN_CLUSTER_ROWS, n_distinct)
-    if most < 2 or not cloud.radius:
-        return [], None
-    path, scanned = _widening_scan(cloud.points, max([_FIRST_SCAN, *(allowed or [])]), most, rng)
-    promising = max((entry.k for entry in scanned if _rule.is_promising(entry)), default=0)
-    wanted = allowed or range(2, max(_LISTED, promising + 2) + 1)
-    evidence = [entry for entry in scanned if entry.k in wanted]
-    if not evidence:
-        return [], None
-    beyond = promising if promising and promising not in wanted else None
-    return completed(evidence, cloud.points, path, rng), beyond
-
-
-def _widening_scan(
-    points: np.ndarray, top: int, most: int, rng: np.random.Generator
-) -> tuple[Path, list[Evidence]]:
-    while True:
-        path, scanned = scan(points, min(top, most), rng)
-        if top >= min(most, _LAST_SCAN) or not _rule.may_hide_more(scanned):
-            return path, scanned
-        top = min(2 * top, _LAST_SCAN)
+def _comparable(single: Any, k: int, seed: int) -> Any:
+    """A quiet copy for ``k`` clusters. Fuzzy indices compare only at one m, so that is held."""
+    trial = configured(single, k, seed)
+    held = {"m": getattr(single, "m_", None), "verbose": False}
+    known = trial.get_params(deep=False)
+    return trial.set_params(**{key: v for key, v in held.items() if key in known and v is not None})
 
 
 def _with_partition(entry: Evidence, cloud: Cloud, labels: np.ndarray) -> Evidence:

@@ -15,6 +15,12 @@ class MethodEntry(NamedTuple):
 
 
 _GAUSSIAN = {"kernel": "gaussian"}
+_LIBRARY = "softmeans.crisp.library"
+
+
+def _linkage(name: str, summary: str) -> MethodEntry:
+    return MethodEntry(f"{_LIBRARY}.hierarchical:Agglomerative", summary, {"linkage": name})
+
 
 METHODS: dict[str, MethodEntry] = {
     # The fuzzy family
@@ -73,20 +79,74 @@ METHODS: dict[str, MethodEntry] = {
         "softmeans:ClusterMerging", "Compatible cluster merging: finds its own k"
     ),
     # Crisp methods
+    "kmeans": MethodEntry("softmeans.crisp.kmeans:KMeans", "K-means, as in SPSS's K-Means Cluster"),
+    "bisecting": MethodEntry(
+        f"{_LIBRARY}.hierarchical:BisectingKMeans",
+        "Bisecting k-means: splits one cluster at a time",
+    ),
+    "density": MethodEntry("softmeans:DensityKMeans", "K-means that outliers cannot mislead"),
+    "isodata": MethodEntry("softmeans:ISODATA", "ISODATA: splits and merges to about k clusters"),
+    "kmedoids": MethodEntry("softmeans:KMedoids", "K-medoids by FasterPAM: the centres are rows"),
+    "pam": MethodEntry("softmeans:KMedoids", "K-medoids by PAM, as in R", {"method": "pam"}),
+    "clara": MethodEntry(
+        "softmeans:KMedoids", "K-medoids on samples: for large tables", {"method": "clara"}
+    ),
+    "clarans": MethodEntry(
+        "softmeans:KMedoids", "K-medoids by random search", {"method": "clarans"}
+    ),
+    "kprototypes": MethodEntry(
+        "softmeans:KPrototypes", "K-prototypes and k-modes: numbers and categories"
+    ),
+    "hesitant": MethodEntry(
+        "softmeans:HesitantKMeans", "Hesitant fuzzy K-means: several ratings per cell"
+    ),
+    "ward": _linkage("ward", "Ward's hierarchy: compact clusters"),
+    "average": _linkage("average", "Hierarchy by the mean distance between clusters"),
+    "complete": _linkage("complete", "Hierarchy by the farthest pair"),
+    "single": _linkage("single", "Hierarchy by the nearest pair: follows chains"),
+    "direct": _linkage("single", "The direct method, which is single linkage"),
+    "centroid": _linkage("centroid", "Hierarchy by the distance between means"),
+    "divisive": MethodEntry("softmeans:DivisiveClustering", "DIANA: a hierarchy from the top down"),
+    "dbscan": MethodEntry(
+        f"{_LIBRARY}.density:DBSCAN", "DBSCAN: any shape, with noise; finds its own k"
+    ),
+    "optics": MethodEntry(
+        f"{_LIBRARY}.density:OPTICS", "OPTICS: like DBSCAN, for unequal densities"
+    ),
+    "meanshift": MethodEntry(
+        f"{_LIBRARY}.density:MeanShift", "Mean shift: a cluster per peak of density"
+    ),
+    "gmm": MethodEntry(
+        f"{_LIBRARY}.mixture:GaussianMixture", "Gaussian mixture: probabilities, tilted clusters"
+    ),
+    "grid": MethodEntry(
+        "softmeans:GridClustering", "Dense grid cells, in up to 6 columns; finds its own k"
+    ),
+    "variables": MethodEntry(
+        "softmeans:VariableClustering", "R-type: groups the columns, not the rows"
+    ),
 }
 
 
 def make_estimator(name: str, **parameters: Any) -> Any:
     """The estimator registered as ``name``.
 
-    ``n_clusters``, ``random_state`` and ``verbose`` are dropped if it has no use for them. Any
-    other parameter that it lacks is an error.
+    ``n_clusters``, ``random_state`` and ``verbose`` are dropped if it has no use for them, and
+    so is a Euclidean ``metric``. Any other parameter that it lacks is an error.
     """
     entry = METHODS.get(name.strip().lower())
     if entry is None:
         raise ValueError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
     estimator = pkgutil.resolve_name(entry.target)(**entry.presets)
     known = estimator.get_params(deep=False)
+    if isinstance(metric := parameters.get("metric"), str):
+        parameters["metric"] = metric.strip().lower()
+        if "metric" not in known and parameters.pop("metric") != "euclidean":
+            raise ValueError(
+                f"The method {name!r} cannot use the metric {metric!r}. These take any metric: "
+                "kmedoids, pam, clara, clarans, fcmedoids, average, complete, single, divisive, "
+                "dbscan, optics."
+            )
     unknown = sorted(parameters.keys() - known.keys() - {"n_clusters", "random_state", "verbose"})
     if unknown:
         raise ValueError(

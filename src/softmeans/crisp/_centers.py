@@ -18,8 +18,8 @@ from softmeans._base import Clusterer
 from softmeans._engine import driver, starts
 from softmeans._engine.survey import survey
 from softmeans._validation import check_choice
-from softmeans.crisp._lloyd import Euclidean, Space
 from softmeans.crisp._seeds import distinct_rows
+from softmeans.crisp._spaces import Euclidean, Space
 
 
 class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
@@ -75,7 +75,11 @@ class EuclideanClusterer(CenterClusterer):
     def _euclidean(self, X: Any, sample_weight: Any, *, reset: bool) -> Iterator[Euclidean]:
         with self._open(X, sample_weight, reset=reset) as rows:
             rows.dtype = np.dtype(np.float64)
-            yield Euclidean(cast(ArrayRows, rows))
+            space = Euclidean(cast(ArrayRows, rows))
+            if reset and not self._takes_gaps:
+                # A pass refuses NaN and infinity in our words, before a library does in its own.
+                space.labels(np.zeros((1, rows.shape[1])))
+            yield space
 
     @contextmanager
     def _apply(self, X: Any, sample_weight: Any = None) -> Iterator[tuple[Space, np.ndarray]]:

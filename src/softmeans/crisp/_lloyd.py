@@ -1,70 +1,13 @@
 """Lloyd's iteration for any kind of centre: assign, update, and repeat until nothing changes."""
 
 import warnings
-from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from softmeans._backends.arrays import ArrayRows
-from softmeans._base import order_by_size
-from softmeans._engine.method import HARD
-from softmeans.crisp._partition import cluster_means, cluster_sizes
-
-
-class Space(ABC):
-    """Weighted rows, with a cost from each to a centre and a rule that makes centres."""
-
-    weights: np.ndarray
-
-    @abstractmethod
-    def nearest(self, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's nearest centre, the lowest on a tie, and its cost. No values: -1 and 0."""
-
-    @abstractmethod
-    def distances(self, centers: np.ndarray) -> np.ndarray:
-        """From each row to each centre."""
-
-    @abstractmethod
-    def centers(self, labels: np.ndarray, k: int) -> np.ndarray:
-        """The centre of each cluster, with NaN wherever it has no values."""
-
-    def labels(self, centers: np.ndarray) -> np.ndarray:
-        return self.nearest(centers)[0]
-
-    def objective(self, centers: np.ndarray) -> float:
-        return self.total(self.nearest(centers)[1])
-
-    def total(self, costs: np.ndarray) -> float:
-        return float(np.einsum("n,n->", costs, self.weights))
-
-    def sizes(self, centers: np.ndarray) -> np.ndarray:
-        return cluster_sizes(self.labels(centers), len(centers), self.weights)
-
-    def size_order(self, centers: np.ndarray) -> np.ndarray:
-        return order_by_size(self.sizes(centers), centers)
-
-
-class Euclidean(Space):
-    """Squared distances and means, which is k-means. The rows' origin must be 0."""
-
-    def __init__(self, rows: ArrayRows) -> None:
-        self.rows, self.weights = rows, rows.row_weights()
-
-    def labels(self, centers: np.ndarray) -> np.ndarray:
-        return self.rows.output(HARD.model(centers), "labels")
-
-    def nearest(self, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        labels = self.labels(centers)
-        return labels, np.where(labels < 0, 0, self.rows.output(HARD.model(centers), "nearest"))
-
-    def distances(self, centers: np.ndarray) -> np.ndarray:
-        squares = self.rows.output(HARD.model(centers), "distances")
-        return np.sqrt(squares, out=squares)
-
-    def centers(self, labels: np.ndarray, k: int) -> np.ndarray:
-        return cluster_means(self.rows, labels, k)[0]
+from softmeans.crisp._partition import cluster_sizes
+from softmeans.crisp._spaces import AveragingSpace
 
 
 class Run(NamedTuple):
@@ -87,7 +30,7 @@ class Run(NamedTuple):
             )
 
 
-def lloyd(space: Space, centers: np.ndarray, max_iter: int, least_shift: float = 0) -> Run:
+def lloyd(space: AveragingSpace, centers: np.ndarray, max_iter: int, least_shift: float = 0) -> Run:
     """Stop when the centres recur, or when none moves by ``least_shift``.
 
     Centres that do not minimise the cost can cycle. The best of the cycle is then returned.

@@ -2,6 +2,7 @@
 
 import functools
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster
@@ -39,12 +40,20 @@ def squared_errors(rows: ArrayRows, labels: np.ndarray, centers: np.ndarray) -> 
     return errors
 
 
-def numbered_by_size(rows: ArrayRows, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Labels that count from the largest cluster without holes, and the clusters' means."""
-    k = labels.max() + 1
+class Summary(NamedTuple):
+    """Labels that count from the largest cluster without holes, means, and the squared error."""
+
+    labels: np.ndarray
+    centers: np.ndarray
+    objective: float
+
+
+def summarise(rows: ArrayRows, labels: np.ndarray) -> Summary:
+    k = max(labels.max() + 1, 1)
     means, sizes = cluster_means(rows, labels, k)[0], cluster_sizes(labels, k, rows.weights)
     order = order_by_size(sizes, means)[: np.count_nonzero(sizes)]
-    return relabelled(labels, order, k), means[order]
+    error = float(squared_errors(rows, labels, means).sum())
+    return Summary(relabelled(labels, order, k), means[order], error)
 
 
 def relabelled(labels: np.ndarray, order: np.ndarray, k: int) -> np.ndarray:

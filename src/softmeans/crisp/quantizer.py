@@ -49,7 +49,7 @@ class VectorQuantizer(TransformerMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the codebook from the rows of ``X``."""
         X = check_rows(self, X, reset=True, ensure_all_finite=True)
-        estimator = KMeans(min(8, len(X))) if self.estimator is None else clone(self.estimator)
+        estimator: Any = KMeans(min(8, len(X))) if self.estimator is None else clone(self.estimator)
         if self.random_state is not None and "random_state" in estimator.get_params():
             estimator.set_params(random_state=self.random_state)
         estimator.fit(X, **({} if sample_weight is None else {"sample_weight": sample_weight}))

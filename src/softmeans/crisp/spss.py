@@ -107,7 +107,9 @@ def match_centers(table: Any, columns: Sequence[Any]) -> np.ndarray:
         try:
             return np.asarray_chkfinite(table[name].to_list(), np.float64)
         except (ValueError, TypeError):
-            raise ValueError(f"Column {name!r} of the centres needs a number in each row.") from None
+            raise ValueError(
+                f"Column {name!r} of the centres needs a number in each row."
+            ) from None
 
     centers = np.column_stack([numbers(name) for name in columns])
     for key in _NUMBER_COLUMNS:

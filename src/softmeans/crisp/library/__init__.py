@@ -1,0 +1,1 @@
+"""Methods that scikit-learn and SciPy run, with our conventions and defaults from the data."""

@@ -1,0 +1,77 @@
+"""Agglomerative linkage and bisecting k-means."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+from sklearn import cluster
+
+from softmeans._pairwise import MetricLike, check_pairwise_size, scipy_name
+from softmeans._validation import check_choice, check_integer, check_n_clusters
+from softmeans.crisp._centers import EuclideanClusterer
+from softmeans.crisp._exemplars import ExemplarClusterer
+from softmeans.crisp._partition import cut, warn_of_empty_clusters
+from softmeans.crisp._seeds import distinct_rows, library_seed
+
+_EUCLIDEAN_LINKAGES = ("ward", "centroid", "median")
+_LINKAGES = ("average", "complete", "single", "weighted", *_EUCLIDEAN_LINKAGES)
+
+
+class Agglomerative(ExemplarClusterer):
+    """SciPy's ``linkage``, kept as ``linkage_`` and cut into exactly ``n_clusters``."""
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        *,
+        linkage: str = "ward",
+        metric: MetricLike = "euclidean",
+        p: float = 2,
+    ) -> None:
+        self.n_clusters, self.linkage, self.metric = n_clusters, linkage, metric
+        self.p = p
+
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        """Build the whole hierarchy of the rows of ``X``, and cut it."""
+        check_choice("linkage", self.linkage, _LINKAGES)
+        if self.linkage in _EUCLIDEAN_LINKAGES and scipy_name(self.metric) != "euclidean":
+            raise ValueError(
+                f"The {self.linkage} linkage is defined only for Euclidean distances, not "
+                f"{self.metric!r}. Use average, complete or single linkage."
+            )
+        X = self._rows(X, reset=True)
+        k = check_n_clusters(self.n_clusters, len(X))
+        if not self._precomputed:
+            check_pairwise_size(len(X), "Agglomerative linkage", "bisecting k-means ('bisecting')")
+        pairs = squareform(self._all_distances(X), checks=False)
+        self.linkage_ = hierarchy.linkage(pairs, self.linkage) if len(pairs) else np.empty((0, 4))
+        self._store(X, cut(self.linkage_, k))
+        return self
+
+
+class BisectingKMeans(EuclideanClusterer):
+    """scikit-learn's ``BisectingKMeans``. Each row then goes to the nearest of its centres."""
+
+    _takes_gaps = False
+
+    def __init__(self, n_clusters: int = 3, *, n_init: int = 5, random_state: Any = None) -> None:
+        self.n_clusters, self.n_init, self.random_state = n_clusters, n_init, random_state
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Split the cluster with the largest squared error until there are ``n_clusters``."""
+        with self._euclidean(X, sample_weight, reset=True) as space:
+            k = check_n_clusters(self.n_clusters, space.rows.shape[0])
+            rows = distinct_rows(space.rows)
+            model = cluster.BisectingKMeans(
+                min(k, rows.shape[0]),
+                init="k-means++",
+                n_init=check_integer("n_init", self.n_init),
+                random_state=library_seed(self.random_state),
+            ).fit(rows.points(), sample_weight=rows.weights)
+            centers = np.resize(model.cluster_centers_, (k, rows.shape[1]))
+            self._store(space, centers[space.size_order(centers)])
+        self.n_iter_ = k
+        warn_of_empty_clusters(self.labels_, k)
+        return self

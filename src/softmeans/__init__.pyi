@@ -4,6 +4,7 @@ from . import plot as plot
 from . import validity as validity
 from .apps.keyframes import extract_keyframes as extract_keyframes
 from .apps.segment import segment_image as segment_image
+from .apps.table import TableModel as TableModel
 from .apps.table import cluster_table as cluster_table
 from .crisp.density import DensityKMeans as DensityKMeans
 from .crisp.divisive import DivisiveClustering as DivisiveClustering

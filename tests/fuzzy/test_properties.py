@@ -49,7 +49,7 @@ def each(models):
 
 
 def fitted(model, data=X, weights=None, **parameters):
-    model = clone(model).set_params(random_state=0, **parameters)
+    model = clone(model).set_params(**{"n_clusters": 3, "random_state": 0, **parameters})
     return model.fit(data, sample_weight=weights)
 
 

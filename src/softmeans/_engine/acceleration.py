@@ -70,8 +70,9 @@ class QuasiNewton(_Guarded):
         return self._accepted.state
 
     def propose(self, state: np.ndarray, step: Step) -> np.ndarray:
-        curvature = np.empty_like(state)
-        curvature[:] = 2 * step.weights
+        curvature, n_weights = np.zeros_like(state), step.weights.shape[1]
+        # With gaps each feature has its own weight. Any columns after those do not move.
+        curvature[:, : n_weights if n_weights > 1 else None] = 2 * step.weights
         gradient = curvature * (state - step.state)
         if self._n_accepted:
             self._remember(state - self._state, gradient - self._gradient, curvature)

@@ -80,7 +80,7 @@ def kmeans_plus_plus(sample: ArrayRows, n_clusters: int, rng: np.random.Generato
     if len(centers) <= n_clusters:
         return np.resize(centers, (n_clusters, centers.shape[1]))
     centers, sizes = _lloyd(sample, centers)
-    return _lloyd(sample, _merge_cheapest(centers, sizes, n_clusters))[0]
+    return _lloyd(sample, merge_cheapest(centers, sizes, n_clusters))[0]
 
 
 def random_rows(sample: ArrayRows, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
@@ -121,7 +121,7 @@ def _lloyd(sample: ArrayRows, centers: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return centers, weights.mean(axis=1)
 
 
-def _merge_cheapest(centers: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
+def merge_cheapest(centers: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
     """Merge by Ward's criterion, the rise in squared error, until ``count`` centres are left."""
     sizes = np.maximum(sizes / sizes.sum(), 1e-100)
     costs = cdist(centers, centers, "sqeuclidean") / (1 / sizes + 1 / sizes[:, None])

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from softmeans._backends.rows import Model, Output, Rows
@@ -152,6 +152,8 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        # scikit-learn's checks read this from anything that has predict_proba.
+        tags.classifier_tags = ClassifierTags(multi_class=getattr(self, "n_clusters", None) != 2)
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 

@@ -90,5 +90,7 @@ class FeatureSpace(Space):
 
     def embed(self, X: Any) -> Any:
         features = self.kernel(X, self.landmarks) @ self.projection
+        # A Gaussian would hide an infinite value from the pass that reports it.
+        features[~np.isfinite(X).all(axis=1)] = np.inf if np.isinf(X).any() else np.nan
         missed = self.kernel.diagonal(X) - np.square(features).sum(axis=1)
         return np.column_stack([features, np.sqrt(np.maximum(missed, 0)) * self.exact])

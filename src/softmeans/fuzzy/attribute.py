@@ -110,7 +110,7 @@ class AttributeCMeans(KernelCMeans):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         stable_function: str = "cauchy",

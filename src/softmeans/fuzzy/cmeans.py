@@ -49,7 +49,7 @@ class FuzzyCMeans(BaseCMeans):
 
     Parameters
     ----------
-    n_clusters : int, default=3
+    n_clusters : int, default=2
         The number of clusters.
     m : float or "auto", default="auto"
         The fuzzifier, above 1: larger is softer. "auto" takes 2 unless the data's geometry says
@@ -116,7 +116,7 @@ class FuzzyCMeans(BaseCMeans):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         metric: str = "euclidean",

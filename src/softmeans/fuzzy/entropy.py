@@ -74,7 +74,7 @@ class EntropyCMeans(BaseCMeans):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         temperature: float | str = "auto",
         init: str | ArrayLike = "k-means++",

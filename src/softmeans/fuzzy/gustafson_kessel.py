@@ -119,7 +119,7 @@ class GustafsonKessel(BaseCMeans):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         init: str | ArrayLike = "k-means++",

@@ -83,7 +83,7 @@ class IntuitionisticFuzzyCMeans(KernelCMeans):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         alpha: float = 0.85,

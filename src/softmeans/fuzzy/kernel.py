@@ -82,7 +82,7 @@ class KernelFuzzyCMeans(KernelCMeans):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         kernel: str = "gaussian",

@@ -136,7 +136,7 @@ class FuzzyCMedoids(BaseCMeans):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         metric: Any = "euclidean",

@@ -102,7 +102,7 @@ class NoiseClustering(BaseCMeans):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         delta: float | None = None,

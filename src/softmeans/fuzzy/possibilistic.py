@@ -193,7 +193,7 @@ class PossibilisticCMeans(_WithScales):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         scales: ArrayLike | None = None,
@@ -261,7 +261,7 @@ class PossibilisticFuzzyCMeans(_WithScales):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         eta: float | str = "auto",

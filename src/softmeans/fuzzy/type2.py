@@ -55,7 +55,7 @@ class Type2FuzzyCMeans(KernelCMeans):
 
     def __init__(
         self,
-        n_clusters: int = 3,
+        n_clusters: int = 2,
         *,
         m: float | str = "auto",
         kernel: str | None = None,

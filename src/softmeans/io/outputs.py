@@ -143,20 +143,38 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def write_csv(path: str | PathLike[str], frames: "pl.DataFrame | Iterable[pl.DataFrame]") -> None:
+def write_csv(
+    path: str | PathLike[str],
+    frames: "pl.DataFrame | Iterable[pl.DataFrame]",
+    harmless: Iterable[str] = (),
+) -> None:
     """Write one frame, or several with the same columns, for a spreadsheet to open.
 
     The byte-order mark tells Excel that the text is UTF-8. An apostrophe goes before any cell or
-    column name that a spreadsheet would run as a formula.
+    column name that a spreadsheet would run as a formula. The ``harmless`` columns are known to
+    spell numbers, and are spared the search.
     """
     import polars as pl
 
-    text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
-    runs = text.str.contains(_FORMULA) & ~text.str.contains(_AMOUNT)
-    defused = pl.when(runs).then("'" + text).otherwise(text).name.keep()
+    harmless = set(harmless)
     with Path(path).open("wb") as file:
         for number, frame in enumerate([frames] if isinstance(frames, pl.DataFrame) else frames):
             if number == 0:
-                names = pl.DataFrame({"name": frame.columns}).select(defused).transpose()
+                names = _defused(pl.Series(frame.columns)).to_frame().transpose()
                 names.write_csv(file, include_header=False, include_bom=True)
-            frame.with_columns(defused).write_csv(file, include_header=False)
+            columns = [
+                _defused(cells.cast(pl.String))
+                if cells.name not in harmless
+                and cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+                else cells
+                for cells in frame
+            ]
+            pl.DataFrame(columns).write_csv(file, include_header=False)
+
+
+def _defused(text: "pl.Series") -> "pl.Series":
+    runs = text.str.contains(_FORMULA)
+    if not runs.any():
+        return text
+    runs &= ~text.str.contains(_AMOUNT)
+    return ("'" + text).zip_with(runs.fill_null(False), text).alias(text.name)

@@ -1,0 +1,198 @@
+"""CSV and other text, read a block at a time so that its cells are never all in memory."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from itertools import islice
+from typing import BinaryIO
+
+import chardet
+import polars as pl
+
+from softmeans.io.tables.grid import Grid, TableError, column_keys
+from softmeans.io.tables.options import SEPARATORS, ReadOptions
+
+Opener = Callable[[], BinaryIO]
+
+MAX_LINE = 1 << 24
+_BLOCK = 1 << 23
+_HEAD_ROWS = 100
+_OTHER_TEXT = re.compile(r'\s*(\[\s*[\[{]|\{\s*"|<\?xml|<!doctype|<html|%PDF)', re.IGNORECASE)
+
+
+def read_delimited(open_bytes: Opener, options: ReadOptions) -> Grid:
+    encoding = options.encoding or _encoding(open_bytes)
+    with closing(_blocks(open_bytes, encoding, _BLOCK)) as blocks:
+        head = next(blocks, "")
+        whole = next(blocks, None) is None
+    if _OTHER_TEXT.match(head):
+        raise TableError("It holds JSON, XML, HTML or PDF, not a table. Save the table as CSV.")
+    separator = options.separator_mark or _separator(head)
+    first_rows = list(islice(_split_rows(head, separator, 1), _HEAD_ROWS))
+    keys = column_keys(_width(first_rows))
+    indented = _lacks_corner(first_rows, len(keys))
+
+    def batches() -> Iterator[pl.DataFrame]:
+        row = 1
+        # A block costs a little for each column, so wide tables take larger ones.
+        size = max(_BLOCK, min(20_000 * len(keys), 32 * _BLOCK))
+        for block in [head] if whole else _blocks(open_bytes, encoding, size):
+            if indented and row == 1:
+                block = f'""{separator}{block}'
+            batch = _parse_quickly(block, separator, keys)
+            if batch is None:
+                batch = _parse_carefully(block, separator, keys, row, grid.short_rows)
+            grid.ends_abruptly = not block.endswith("\n")
+            row += batch.height
+            yield batch
+
+    # Spreadsheets separate with commas where the decimal mark is a point, else with semicolons.
+    grid = Grid(batches, point_implied_by={",": ".,", ";": ""}.get(separator, "."))
+    if not options.encoding and not encoding.startswith(("ascii", "utf")):
+        grid.notes.append(f"Read the text as {encoding}. If letters look wrong, use --encoding.")
+    if indented:
+        grid.notes.append("The header is one cell short, so the first column holds row names.")
+    return grid
+
+
+def _encoding(open_bytes: Opener) -> str:
+    """Ask chardet, showing it the first stretch that is more than ASCII."""
+    with open_bytes() as file:
+        chunks = iter(lambda: file.read(1 << 16), b"")
+        sample = next(chunks, b"")
+        if sample.isascii():
+            sample = next((chunk for chunk in chunks if not chunk.isascii()), sample)
+        sample += file.read(1 << 18)
+    # Only UTF-8 and the systems' own code pages: spreadsheets save in nothing else.
+    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, compat_names=False)
+    if found["encoding"] is None:
+        raise TableError("It is not a table: softmeans reads CSV, xlsx, Parquet, .sav and .npy.")
+    return found["encoding"]
+
+
+def _blocks(open_bytes: Opener, encoding: str, size: int) -> Iterator[str]:
+    """About ``size`` characters at a time, ending where a row ends."""
+    with io.TextIOWrapper(open_bytes(), encoding) as file:
+        try:
+            while block := file.read(size):
+                lines = [block.removeprefix("\ufeff"), file.readline(MAX_LINE)]
+                if len(lines[1]) == MAX_LINE:
+                    raise TableError(f"It has a line of over {MAX_LINE:,} characters.")
+                quotes = sum(line.count('"') for line in lines if '"' in line)
+                # A quoted cell may span lines. A stray quote never closes, hence the bound.
+                while quotes % 2 and len(lines) < 10_000 and (line := file.readline(MAX_LINE)):
+                    lines.append(line)
+                    quotes += line.count('"')
+                yield "".join(lines)
+        except UnicodeError:
+            raise TableError(
+                f"It is not all {encoding} text. Give its encoding with --encoding."
+            ) from None
+
+
+def _separator(head: str) -> str:
+    """Ask the csv module, showing it the header and a typical row.
+
+    It expects the same count on every line, which titles, decimal commas and ragged rows upset,
+    so each line is cut down to one of each mark that it has outside quotes.
+    """
+    if declared := re.match(r'"?sep=([,;\t|])"?\n', head, re.IGNORECASE):
+        return declared[1]
+    lines = re.sub(r'"[^"]*"', "0", head[: 1 << 20]).split("\n", _HEAD_ROWS)[:_HEAD_ROWS]
+    lines = [line for line in lines if line.strip()]
+    marks = [_marks(line) for line in lines]
+    counts = Counter(filter(None, marks))
+    one_column = all(re.fullmatch(r"\W?[\d.]+(,\d+)?\W{0,2}", line) for line in lines[1:])
+    if 3 * counts.total() <= len(lines) or (one_column and not marks[0]):
+        return "\t"
+    typical = max(reversed(counts), key=counts.__getitem__)
+    above = marks[max(marks.index(typical) - 1, 0)]
+    if typical == " " and " " not in lines[max(marks.index(typical) - 1, 0)].strip():
+        return "\t"
+    header = above if above and set(above) <= set(typical) else typical
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS.values())
+    return sniffer.sniff(f"{header}\n{typical}", "".join(sniffer.preferred)).delimiter
+
+
+def _marks(line: str) -> str:
+    """Spaces count only before a number, and only if nothing else could separate cells."""
+    marks = "".join(mark for mark in "\t;,|" if mark in line)
+    return marks or " " * bool(re.search(r"\S +[-+.]?\d", line))
+
+
+def _width(rows: list[list[str]]) -> int:
+    """That of a usual row, or of the header if rows leave out their last empty cells."""
+    counts = Counter(len(row) for row in rows if len(row) > 1)
+    usual = max(counts, key=lambda width: (counts[width], width), default=1)
+    widest = usual
+    for row in rows:
+        widest = max(widest, len(row))
+        if len(row) >= usual and any(re.match(r"\W*\d", cell) for cell in row[1:]):
+            break
+        if len(row) == usual > 2 and all(row):
+            break
+    return widest
+
+
+def _lacks_corner(rows: list[list[str]], width: int) -> bool:
+    """Whether the header has no cell above a column of row names, as R writes it."""
+    body = [row for row in rows[1:] if row]
+    return (
+        len(body) > 1
+        and len(rows[0]) == width - 1 > 1
+        and all(len(row) == width and row[-1].strip() for row in body)
+        and len({row[0] for row in body}) == len(body)
+    )
+
+
+def _parse_quickly(block: str, separator: str, keys: list[str]) -> pl.DataFrame | None:
+    """Polars' reading of a block, unless it has loose quotes or rows of the wrong length."""
+    if separator == " " or ('"' in block and f'{separator} "' in block):
+        return None
+    with suppress(pl.exceptions.PolarsError):
+        data = f"{separator.join(keys)}\n{block}".encode()
+        batch = pl.read_csv(data, separator=separator, infer_schema=False)
+        # Polars fills a short row with nulls, so compare with the rows that end in an empty cell.
+        unfinished = (batch[keys[-1]].is_null() & batch[keys[:2][-1]].is_not_null()).sum()
+        if not unfinished or unfinished <= block.count(f"{separator}\n"):
+            return batch
+    return None
+
+
+def _parse_carefully(
+    block: str, separator: str, keys: list[str], first_row: int, short_rows: set[int]
+) -> pl.DataFrame:
+    width = len(keys)
+    rows = []
+    for number, row in enumerate(_split_rows(block, separator, first_row), first_row):
+        if any(map(str.strip, row[width:])):
+            raise TableError(
+                f"Row {number} has {len(row)} cells, but the table has {width}. Put quotes around "
+                f"a cell that has {separator!r} in it, or name the right one with --separator."
+            )
+        if 1 < len(row) < width:
+            short_rows.add(number)
+        rows.append(row[:width] + [""] * (width - len(row)))
+    cells = pl.DataFrame(rows, schema=dict.fromkeys(keys, pl.String), orient="row")
+    return cells.select(pl.all().replace("", None))
+
+
+def _split_rows(block: str, separator: str, first_row: int) -> Iterator[list[str]]:
+    lines: Iterator[str] = (line[0] for line in re.finditer(".*\n|.+", block))
+    if separator == " ":
+        # NumPy puts "# " before its header.
+        lines = (line.removeprefix("# ").strip() + "\n" for line in lines)
+    number = first_row
+    try:
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            yield row
+            number += 1
+    except csv.Error as error:
+        raise TableError(
+            f"Row {number} has a quote that is not closed where its cell ends ({error}). "
+            "The file may be cut short."
+        ) from None

@@ -1,0 +1,51 @@
+"""Sheets of Excel and OpenDocument workbooks."""
+
+import fastexcel
+import polars as pl
+
+from softmeans.io.tables.grid import Grid, TableError, keyed
+from softmeans.io.tables.words import fold, listed, quoted
+
+
+def read_workbook(data: bytes, sheet: str | None) -> Grid:
+    book = fastexcel.read_excel(data)
+    names = book.sheet_names
+    name = _likeliest(book) if sheet is None else _named(str(sheet), names)
+    as_text, as_floats = (
+        keyed(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars())
+        for dtype in ("string", "float")
+    )
+    cells = pl.DataFrame(list(map(_exact, as_text, as_floats)))
+    grid = Grid(lambda: [cells])
+    if sheet is None and len(names) > 1:
+        others = listed([quoted(other) for other in names if other != name])
+        grid.notes.append(f"Read the sheet {quoted(name)}. For {others}, use --sheet.")
+    return grid
+
+
+def _exact(text: pl.Series, floats: pl.Series) -> pl.Series:
+    """fastexcel spells numbers with nine decimals, which loses small ones, and dates with times."""
+    spelled = text.cast(pl.Float64, strict=False)
+    inexact = (spelled != floats) | ((spelled == floats) & text.str.contains(r"\.\d{9}$"))
+    exact = floats.cast(pl.String).zip_with(inexact.fill_null(False), text)
+    return exact.str.strip_suffix(" 00:00:00")
+
+
+def _likeliest(book: fastexcel.ExcelReader) -> str:
+    """The first visible sheet that is not much smaller than the largest, as notes are."""
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+    sizes = {}
+    for name in book.sheet_names:
+        sheet = book.load_sheet(name, header_row=None, dtypes="string")
+        sizes[name] = sheet.width * sheet.total_height * (sheet.visible == "visible")
+    return next(name for name, size in sizes.items() if 4 * size >= max(sizes.values()))
+
+
+def _named(sheet: str, names: list[str]) -> str:
+    known = {str(number): name for number, name in enumerate(names, 1)}
+    known |= {fold(name): name for name in names}
+    if fold(sheet) not in known:
+        choices = listed([quoted(name) for name in names], 12)
+        raise TableError(f"It has no sheet {quoted(sheet)}. Give --sheet one of {choices}.")
+    return known[fold(sheet)]

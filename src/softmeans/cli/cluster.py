@@ -1,10 +1,13 @@
 """``softmeans cluster``."""
 
+import importlib
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from softmeans.apps.table.options import ExampleName, Request
+from softmeans.apps.table.options import FILES, ExampleName, Request
+from softmeans.apps.table.reading import read_for
 from softmeans.cli import _tables
 from softmeans.cli.console import note, say, show_table
 from softmeans.io.outputs import output_folder
@@ -40,15 +43,19 @@ def cluster(
         Cluster this example instead of a file.
     """
     request = Request(file, n_clusters, options, fitting, reading, example)
-    from softmeans.apps.table.result import FILES
-    from softmeans.apps.table.workflow import analyse
-
     folder = _tables.folder_for(request, out, "clusters")
     progress = _tables.stage_printer(file)
     with output_folder(folder, "cluster", request.files, FILES) as staging:
+        progress("Reading the table")
+        # Loading the estimators takes as long as reading a large file, so both happen at once.
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(importlib.import_module, "softmeans.apps.table.workflow")
+            table = read_for(request)
+        from softmeans.apps.table.workflow import analyse
+
         # The fit's warnings are among the notes.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            result = analyse(request, progress)
+            result = analyse(request, table, progress)
         for line in result.notes:
             note(line)
         progress("Writing the results")
@@ -64,7 +71,7 @@ def _show(findings: "Findings", as_spss: bool) -> None:
     say("; ".join(f"{label}: {value}" for label, value in findings.facts.items()))
     if findings.clusters:
         rows = []
-        for number, size, share, traits in findings.clusters:
+        for number, size, share, traits, _ in findings.clusters:
             told = [f"{t.label} {t.value} ({'high' if t.effect > 0 else 'low'})" for t in traits]
             rows.append([number, f"{size:,}", f"{share:.0%}", "; ".join(told[:_SHOWN_TRAITS])])
         say()

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from softmeans import plot
-from softmeans.report.findings import Findings
+from softmeans.report.findings import Findings, Sample
 
 # A plot is about as wide as a phone, so that its text is readable there without zooming.
 _SIZE = 4.4, 3.1
@@ -36,12 +36,11 @@ def draw_all(findings: Findings) -> dict[str, Any]:
         return figures
     names = sample.feature_names
     if len(sample.vectors) > 2:
-        figures["map"] = _svg(partial(_draw_map, findings), height=3.9)
+        figures["map"] = _svg(partial(_draw_map, sample), height=3.9)
     if findings.profiles:
         dpi = min(_DPI, _COURSES_DPI_BUDGET / np.sqrt(len(findings.clusters) or 1))
-        courses = partial(plot.time_courses, sample.vectors, sample.memberships, times=names)
         figures["courses"] = {
-            cluster.number: _svg(partial(courses, cluster.number - 1), dpi=dpi)
+            cluster.number: _svg(partial(_draw_courses, sample, cluster.number - 1), dpi=dpi)
             for cluster in findings.clusters
             if (sample.labels == cluster.number - 1).any()
         }
@@ -51,14 +50,19 @@ def draw_all(findings: Findings) -> dict[str, Any]:
     return figures
 
 
-def _draw_map(findings: Findings, ax: Any) -> None:
-    sample = findings.sample
-    assert sample is not None
+def _draw_map(sample: Sample, ax: Any) -> None:
     names = [f"{name} (as prepared)" for name in sample.feature_names]
     plot.memberships(sample.vectors, sample.memberships, feature_names=names, ax=ax)
     # The page has its own key, which wraps on a phone.
     if legend := ax.get_legend():
         legend.remove()
+
+
+def _draw_courses(sample: Sample, cluster: int, ax: Any) -> None:
+    plot.time_courses(
+        sample.vectors, sample.memberships, cluster, times=sample.feature_names, ax=ax
+    )
+    ax.set(title="", ylabel="Standardised value")
 
 
 def _height(n_rows: int) -> float:

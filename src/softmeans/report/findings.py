@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+# The report stays readable, and small, however many clusters there are.
+MAX_CLUSTERS = 30
+CLEAR_MEMBERSHIP = 0.7
+
 
 class Grid(NamedTuple):
     """A table. Its cells are text, numbers, dates or None."""
@@ -32,6 +36,7 @@ class Cluster(NamedTuple):
     size: int
     share: float
     traits: list[Trait]
+    core: str = ""
 
 
 class Verdict(NamedTuple):
@@ -82,8 +87,8 @@ def readable(value: Any) -> str:
         return f"{value:,}"
     if not isinstance(value, float | np.floating):
         return "" if value is None else str(value)
-    if math.isnan(value := float(value)):
-        return ""
+    if not math.isfinite(value := float(value)):
+        return "" if math.isnan(value) else "∞"
     if 1e3 <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return f"{value:.1f}" if 100 <= abs(value) < 1e3 else f"{value:.3g}"

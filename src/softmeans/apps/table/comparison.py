@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from softmeans.apps.table.learning import learn, read_for
-from softmeans.apps.table.options import Request
+from softmeans.apps.table.learning import learn
+from softmeans.apps.table.options import EXAMPLE_CLASSES, Request
+from softmeans.apps.table.reading import read_for
 from softmeans.selection.comparison import compare
 
 # These read a table in their own way, so the same vectors would not do them justice.
@@ -24,9 +25,8 @@ def compare_table(request: Request, methods: Sequence[str], truth: str | None) -
     names = [name.strip().lower() for entry in methods for name in entry.split(",") if name.strip()]
     if unfit := [name for name in names if name in _NOT_COMPARABLE]:
         raise ValueError(f"The method {unfit[0]!r} cannot be compared. Use 'softmeans cluster'.")
-    table, options = read_for(request, labels=truth)
-    if request.example and truth is None:
-        truth = table.values.columns[-1]
+    truth = truth or EXAMPLE_CLASSES.get(request.example or "")
+    table, options = read_for(request, labels=truth), request.full_options
     if truth is not None:
         truth = table.find(truth)
         options = replace(options, ignore=[*options.ignore, truth])

@@ -21,18 +21,8 @@ _SCHWAEMMLE_JENSEN = ("sj", "schwaemmle-jensen")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
-def method_name(fitting: Fitting) -> str:
-    as_spss = fitting.spss or fitting.classify_only
-    name = (fitting.method or ("kmeans" if as_spss else "fcm")).strip().lower()
-    if as_spss and name != "kmeans":
-        raise ValueError(f"--spss and --classify-only use k-means. Leave out --method {name}.")
-    if fitting.classify_only and fitting.init is None:
-        raise ValueError("--classify-only needs the centres to classify by. Give them with --init.")
-    return name
-
-
 def unfitted(fitting: Fitting) -> Any:
-    """The estimator, with all the parameters that need no data. A mistake shows before reading."""
+    """The estimator, with all the parameters that need no data."""
     parameters: dict[str, Any] = {"random_state": fitting.seed}
     if fitting.metric is not None:
         parameters["metric"] = fitting.metric.strip().lower()
@@ -51,7 +41,7 @@ def unfitted(fitting: Fitting) -> Any:
         parameters[name.strip().replace("-", "_")] = _parse(value)
     if "n_clusters" in parameters:
         raise ValueError("Give the number of clusters with -k, not with --set.")
-    return make_estimator(method_name(fitting), **parameters)
+    return make_estimator(fitting.method_name, **parameters)
 
 
 def fit(
@@ -82,7 +72,7 @@ def fit(
     if "n_clusters" not in given:
         if n_clusters is not None:
             raise ValueError(
-                f"The method {method_name(fitting)!r} finds its own number of clusters. "
+                f"The method {fitting.method_name!r} finds its own number of clusters. "
                 "Leave out -k."
             )
     else:

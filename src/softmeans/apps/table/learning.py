@@ -1,7 +1,6 @@
 """From a table and the user's options to the preparation that suits them and the method."""
 
 import re
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -10,13 +9,12 @@ from sklearn.utils import get_tags
 from softmeans import hesitant
 from softmeans._validation import check_choice, check_number
 from softmeans.apps.table.columns import learn_columns
-from softmeans.apps.table.examples import load_example
-from softmeans.apps.table.options import Options, Request
+from softmeans.apps.table.options import Options
 from softmeans.apps.table.preparation import Preparation, own_columns
 from softmeans.apps.table.profiles import MIN_POINTS, Profiles
 from softmeans.apps.table.ratings import Ratings
-from softmeans.apps.table.roles import ID, Roles, assign_roles, find_all, split_names
-from softmeans.io.tables import Table, read_table
+from softmeans.apps.table.roles import ID, Roles, assign_roles, find_all
+from softmeans.io.tables import Table
 
 _SCALES = ("standard", "robust", "range", "none", None)
 _MARKS = {"point": ".", "comma": ",", None: None}
@@ -27,27 +25,6 @@ class Learned(NamedTuple):
     preparation: Preparation
     roles: Roles
     notes: list[str]
-
-
-def read_for(
-    request: Request, method: str = "", labels: str | None = None
-) -> tuple[Table, Options]:
-    """The table, and the options with the defaults that an example or ``--spss`` implies.
-
-    Columns of ids, codes, ratings and ``labels`` are kept as they were typed.
-    """
-    source, options, example = request.source, request.options, request.example
-    scale: Any = "none" if request.fitting.spss else None
-    if example:
-        source, truth, usual_scale = load_example(example)
-        scale = scale or usual_scale
-        if truth not in split_names([*options.columns, *options.categorical]):
-            options = replace(options, ignore=[*options.ignore, truth])
-    if not (options.scale or options.profiles):
-        options = replace(options, scale=scale)
-    text = split_names([*options.id, *options.categorical, *filter(None, [labels])])
-    table = read_table(source, request.reading, text=True if method == "hesitant" else text)
-    return replace(table, name=example or table.name), options
 
 
 def learn(table: Table, options: Options, method: str = "", estimator: Any = None) -> Learned:

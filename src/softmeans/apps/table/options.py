@@ -2,15 +2,17 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from os import PathLike
 from typing import Any, Literal
 
 from softmeans.io.tables import ReadOptions
 
+FILES = ("assignments.csv", "centers.csv", "summary.json", "model.json", "report.html")
 USUAL_READING = ReadOptions()
 ExampleName = Literal["wine", "iris", "digits"]
+EXAMPLE_CLASSES = {"wine": "cultivar", "iris": "species", "digits": "digit"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +101,20 @@ class Fitting:
     core: float = 0.5
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        vars(self)["set"] = tuple(self.set)
+        if (self.spss or self.classify_only) and self.method_name != "kmeans":
+            raise ValueError("--spss and --classify-only use k-means. Leave out --method.")
+        if self.classify_only and self.init is None:
+            raise ValueError("--classify-only needs centres to classify by. Give them with --init.")
+        if not 0 <= self.core <= 1:
+            raise ValueError(f"--core is a membership, from 0 to 1, not {self.core}.")
+
+    @property
+    def method_name(self) -> str:
+        usual = "kmeans" if self.spss or self.classify_only else "fcm"
+        return (self.method or usual).strip().lower()
+
 
 @dataclass(frozen=True)
 class Request:
@@ -114,6 +130,18 @@ class Request:
     def __post_init__(self) -> None:
         if (self.source is None) == (self.example is None):
             raise ValueError("Give either a table's FILE, or --example wine, iris or digits.")
+
+    @property
+    def full_options(self) -> Options:
+        """``options``, with the defaults that an example or --spss implies."""
+        options = self.options
+        if self.example and not (options.columns or options.categorical):
+            options = replace(options, ignore=[*options.ignore, EXAMPLE_CLASSES[self.example]])
+        # The digits' pixels share one unit, and scaling would magnify those that are mostly blank.
+        is_unscaled = self.fitting.spss or self.example == "digits"
+        if is_unscaled and not (options.scale or options.profiles):
+            options = replace(options, scale="none")
+        return options
 
     @property
     def files(self) -> list[Any]:

@@ -1,5 +1,6 @@
 """What ``cluster_table`` returns, and the files that it writes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -10,11 +11,10 @@ import numpy as np
 import polars as pl
 
 from softmeans.apps.table.model import TableModel
+from softmeans.apps.table.options import FILES
 from softmeans.io.outputs import output_folder, write_csv
 from softmeans.io.tables import Table
 from softmeans.report.findings import Findings
-
-FILES = ("assignments.csv", "centers.csv", "summary.json", "model.json", "report.html")
 
 
 @dataclass(repr=False)
@@ -43,6 +43,7 @@ class TableResult:
     summary: dict[str, Any]
     model: TableModel
     findings: Findings
+    inputs: list[Any]
     extras: dict[str, pl.DataFrame] = field(default_factory=dict)
 
     @property
@@ -76,19 +77,26 @@ class TableResult:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the files of ``softmeans cluster``: all of them, or none."""
-        with output_folder(folder, "cluster", names=FILES) as staging:
+        with output_folder(folder, "cluster", self.inputs, FILES) as staging:
             self.write_into(staging)
 
     def write_into(self, folder: Path) -> None:
-        from softmeans.report.page import render
-
-        self.table.write_csv(folder / "assignments.csv", self.columns)
+        # Polars writes without the GIL, so the report costs little time beside a large file.
+        with ThreadPoolExecutor(1) as pool:
+            report = pool.submit(self.report)
+            self.table.write_csv(folder / "assignments.csv", self.columns)
+            (folder / "report.html").write_bytes(report.result().encode(errors="replace"))
         for name, frame in {"centers.csv": self.centers, **self.extras}.items():
             write_csv(folder / name, frame)
         summary = msgspec.json.format(msgspec.json.encode(self.summary))
         (folder / "summary.json").write_bytes(summary)
         self.model.save(folder / "model.json")
-        (folder / "report.html").write_bytes(render(self.findings).encode(errors="replace"))
+
+    def report(self) -> str:
+        """The HTML of the report."""
+        from softmeans.report.page import render
+
+        return render(self.findings)
 
     def __repr__(self) -> str:
         return f"<TableResult of {self.findings.name}: {self.findings.verdict.headline}>"

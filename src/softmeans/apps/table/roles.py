@@ -68,11 +68,6 @@ class Roles(NamedTuple):
         return self
 
 
-def split_names(given: Iterable[str]) -> list[str]:
-    """Every name that ``given`` could mean, before the table's own are known."""
-    return [name for entry in given for name in (entry, *entry.split(","))]
-
-
 def find_all(table: Table, given: Iterable[str]) -> list[str]:
     """The columns that ``given`` names. An entry is a name, or several joined by commas."""
     whole = {fold(name) for name in table.values.columns}

@@ -1,4 +1,4 @@
-"""The figures of a run for programs: summary.json, centers.csv and core_members.csv."""
+"""The figures of a run for programs: summary.json and centers.csv."""
 
 from typing import Any
 
@@ -50,15 +50,3 @@ def centers(run: Run) -> pl.DataFrame:
     frame = pl.DataFrame(columns).fill_nan(None)
     frame = frame.rename({"cluster": "cluster_input"}, strict=False)
     return frame.with_columns(pl.col(pl.Datetime).dt.date()).with_row_index("cluster", 1)
-
-
-def core_members(run: Run, least: float) -> pl.DataFrame:
-    """The rows with at least this membership in their own cluster, as Mfuzz's acore lists them."""
-    labels, memberships = run.assigned.labels, run.assigned.memberships
-    own = np.ones(len(labels)) if memberships is None else memberships[range(len(labels)), labels]
-    core = np.flatnonzero((labels >= 0) & (own >= least))
-    core = core[np.lexsort((-own[core], labels[core]))]
-    rows = run.first_rows[core]
-    members = pl.DataFrame({"cluster": labels[core] + 1, "row": rows + 1, "membership": own[core]})
-    names = [name for name in run.roles.labels if name not in members.columns]
-    return members.hstack(run.table.cells(rows.tolist())[:, names].get_columns())

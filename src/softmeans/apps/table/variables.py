@@ -52,4 +52,5 @@ def cluster_variables(
         basic_summary(table, learned.roles, "variables", sizes, findings),
         TableModel(preparation, "variables", estimator),
         findings,
+        request.files,
     )

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from softmeans._validation import check_number
 from softmeans.apps.table import spss, summary
 from softmeans.apps.table.assignments import assign
 from softmeans.apps.table.description import describe
-from softmeans.apps.table.fitting import fit, method_name, unfitted
-from softmeans.apps.table.learning import learn, read_for
+from softmeans.apps.table.exemplars import core_members, with_core
+from softmeans.apps.table.fitting import fit, unfitted
+from softmeans.apps.table.learning import learn
 from softmeans.apps.table.model import TableModel
 from softmeans.apps.table.options import Fitting, Options, Request
+from softmeans.apps.table.reading import read_for
 from softmeans.apps.table.result import TableResult
 from softmeans.apps.table.run import Run
 from softmeans.apps.table.variables import cluster_variables
-from softmeans.io.tables import ReadOptions
+from softmeans.io.tables import ReadOptions, Table
 
 
 def cluster_table(
@@ -71,19 +72,19 @@ def cluster_table(
     ]
     if options:
         raise TypeError(f"cluster_table has no option {next(iter(options))!r}.")
-    result = analyse(Request(table, n_clusters, *groups))
+    request = Request(table, n_clusters, *groups)
+    result = analyse(request, read_for(request))
     if out is not None:
         result.save(out)
     return result
 
 
-def analyse(request: Request, progress: Callable[[str], None] = lambda _: None) -> TableResult:
-    """Do the job, and tell ``progress`` of each stage as it begins."""
-    fitting = request.fitting
-    method, estimator = method_name(fitting), unfitted(fitting)
-    check_number("--core", fitting.core, high=1, allow_low=True)
-    progress("Reading the table")
-    table, options = read_for(request, method)
+def analyse(
+    request: Request, table: Table, progress: Callable[[str], None] = lambda _: None
+) -> TableResult:
+    """Do the job on the request's ``table``, and tell ``progress`` of each stage as it begins."""
+    fitting, options = request.fitting, request.full_options
+    method, estimator = fitting.method_name, unfitted(fitting)
     progress("Preparing the columns")
     learned = learn(table, options, method, estimator)
     if method == "variables":
@@ -112,9 +113,12 @@ def analyse(request: Request, progress: Callable[[str], None] = lambda _: None) 
             assigned.degrees["posterior"][:, follow_up.clusters] = follow_up.posteriors
     extras: dict[str, pl.DataFrame] = {}
     if options.profiles:
-        extras["core_members.csv"] = summary.core_members(run, fitting.core)
+        extras["core_members.csv"] = members = core_members(run, fitting.core)
+        findings.clusters = [with_core(cluster, members) for cluster in findings.clusters]
     columns, figures = assigned.columns(prepared), summary.summarise(run, findings)
-    return TableResult(table, columns, summary.centers(run), figures, model, findings, extras)
+    return TableResult(
+        table, columns, summary.centers(run), figures, model, findings, request.files, extras
+    )
 
 
 @contextmanager

@@ -1,0 +1,70 @@
+"""The centres beside the average of all rows, and so what sets each cluster apart."""
+
+import math
+
+import numpy as np
+
+from softmeans.apps.table.preparation import shortened
+from softmeans.apps.table.profiles import Profiles
+from softmeans.apps.table.run import Run
+from softmeans.report.findings import MAX_CLUSTERS, Grid, Trait, readable
+
+_MAX_TRAITS, _MIN_EFFECT = 4, 0.25
+_PLAIN_DEVIATIONS = 1e-5, 1e13
+_OVERALL = -1
+
+
+class Centers:
+    """``effects`` are the centres' distances from the average, in standard deviations."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._features = run, run.model.preparation.features
+        observed = np.ma.masked_invalid(run.vectors)
+        means, deviations = observed.mean(axis=0).filled(0), observed.std(axis=0).filled(0)
+        centers = run.centers[:MAX_CLUSTERS]
+        self._values, self._deviations = np.vstack([centers, means]), deviations
+        self.effects = np.nan_to_num(centers - means) / np.where(deviations > 0, deviations, np.inf)
+
+    def traits(self, cluster: int) -> list[Trait]:
+        """The largest effects, one a column. A category counts where it is common, not rare."""
+        effects = self.effects[cluster]
+        is_level = np.array([feature.level is not None for feature in self._features])
+        strengths = np.where(is_level, effects, np.abs(effects))
+        traits: dict[str, Trait] = {}
+        for j in np.argsort(-strengths, kind="stable"):
+            if len(traits) == _MAX_TRAITS or strengths[j] < _MIN_EFFECT:
+                break
+            feature, value = self._features[j], self._shown(cluster, j)
+            trait = Trait(shortened(feature.name), value, self._shown(_OVERALL, j), effects[j])
+            traits.setdefault(feature.column, trait)
+        return list(traits.values())
+
+    def grid(self, shown: np.ndarray) -> Grid:
+        """A row for each of the features at the positions ``shown``."""
+        n_columns = len(self._values)
+        rows = [
+            [shortened(self._features[j].name), *(self._shown(i, j) for i in range(n_columns))]
+            for j in shown
+        ]
+        if isinstance(self._run.model.preparation, Profiles):
+            caption = "In standard deviations from each row's own mean."
+        else:
+            caption = "In the table's own units."
+        if any(feature.level for feature in self._features):
+            caption += " For a category, its share of the cluster."
+        if len(shown) < len(self._features) or self._run.n_clusters > MAX_CLUSTERS:
+            caption += " This is an extract: centers.csv has all."
+        header = ["Column", *(f"Cluster {i}" for i in range(1, n_columns)), "All rows"]
+        return Grid("Centres", header, rows, caption)
+
+    def _shown(self, cluster: int, position: int) -> str:
+        """The column's spread sets the decimals, so that 52.51 and 52.54 do not both read 52.5."""
+        feature, value = self._features[position], self._values[cluster, position]
+        if np.isnan(value):
+            return ""
+        original, deviation = feature.original(value), self._deviations[position] * feature.scale
+        if feature.level is not None:
+            return f"{original:z.0%}"
+        if feature.date or not _PLAIN_DEVIATIONS[0] < deviation < _PLAIN_DEVIATIONS[1]:
+            return readable(original)
+        return f"{original:z,.{max(math.ceil(1.5 - math.log10(deviation)), 0)}f}"

@@ -1,0 +1,30 @@
+"""The table that a request is about. This loads no estimator, so it can run while they load."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from softmeans.apps.table.options import EXAMPLE_CLASSES, Request
+from softmeans.io.tables import Table, read_table
+
+
+def read_for(request: Request, labels: str | None = None) -> Table:
+    """Columns of ids, codes and ratings, and that of ``labels``, are kept as they were typed."""
+    options, example = request.options, request.example
+    named = [*options.id, *options.categorical, *filter(None, [labels])]
+    # An entry is one name, or several joined by commas.
+    text = [name for entry in named for name in (entry, *entry.split(","))]
+    table = read_table(
+        _load_example(example) if example else request.source,
+        request.reading,
+        text=request.fitting.method_name == "hesitant" or text,
+    )
+    return replace(table, name=example or table.name)
+
+
+def _load_example(name: str) -> pl.DataFrame:
+    from sklearn import datasets
+
+    data = getattr(datasets, f"load_{name}")()
+    classes = pl.Series(EXAMPLE_CLASSES[name], data.target_names[data.target].astype(str))
+    return pl.DataFrame(data.data, list(data.feature_names), orient="row").with_columns(classes)

@@ -15,6 +15,7 @@ from softmeans.selection._discrete import continuous
 from softmeans.selection._valleys import MIN_CLUSTER_ROWS
 
 _MAX_DIMENSIONS = 64
+_ENOUGH_COMPLETE = 0.25
 # A row is wild if its neighbours are this many times farther than nine rows in ten have theirs.
 _WILD = 3
 
@@ -54,10 +55,13 @@ def _filled(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     A column's mean would pile the gaps up into a cluster of their own.
     """
     known = np.count_nonzero(~np.isnan(numbers), axis=1)
-    rows = np.flatnonzero(known >= min(numbers.shape[1] / 2, np.median(known)))
-    if known.min() == numbers.shape[1]:
+    rows = np.flatnonzero(known >= min(numbers.shape[1] // 2 + 1, max(np.median(known), 1)))
+    complete = known == numbers.shape[1]
+    if complete.all():
         return numbers, rows
-    return KNNImputer(n_neighbors=1).fit_transform(numbers[rows]), rows
+    # A donor with gaps of its own can look near on the few columns that the two rows share.
+    donors = numbers[complete if complete.mean() >= _ENOUGH_COMPLETE else rows]
+    return KNNImputer(n_neighbors=1).fit(donors).transform(numbers[rows]), rows
 
 
 def _in_metric(points: np.ndarray, metric: Any) -> np.ndarray:

@@ -28,6 +28,7 @@ class Evidence(NamedTuple):
     gap: float = np.nan
     gap_error: float = np.nan
     stability: float = np.nan
+    kurtosis: float = np.nan
 
 
 def scan(points: np.ndarray, top: int, rng: np.random.Generator) -> tuple[Path, list[Evidence]]:
@@ -63,6 +64,16 @@ def completed(
             gap=logs.mean() - np.log(max(entry.sse, 1e-12)),
             gap_error=logs.std(ddof=1),
             stability=np.mean(agreements),
+            kurtosis=_excess_kurtosis(points - path.centers[entry.k - 1][labels]),
         )
 
     return [complete(entry) for entry in evidence]
+
+
+def _excess_kurtosis(residuals: np.ndarray) -> float:
+    """Mardia's (1970), per dimension: 0 for normal clusters, and -1.2 for boxes at any angle."""
+    variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
+    used = variances > 1e-9 * variances[-1]
+    n, d = len(residuals), max(used.sum(), 1)
+    squares = np.square(residuals @ axes[:, used]) @ (1 / variances[used])
+    return float(np.square(squares).mean() / d - (d + 2) * (n - 1) / (n + 1))

@@ -40,7 +40,7 @@ def kmeans_path(X: np.ndarray, top: int, rng: np.random.Generator, n_init: int =
                 best.sse[k - 1], best.centers[k - 1] = run.objective, run.state
             if k == 1:
                 break
-            centers = starts._merge_cheapest(run.state.copy(), run.weights[:, 0], k - 1)
+            centers = starts.merge_cheapest(run.state.copy(), run.weights[:, 0], k - 1)
     # With a centre on every distinct row, more centres gain nothing.
     best.sse[np.isinf(best.sse)] = 0
     return best

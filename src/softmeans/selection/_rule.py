@@ -19,6 +19,7 @@ _SHALLOW, _DEEP, _PEAKED = 0.1, 0.4, -0.4
 # In standard errors. A lone valley is the best of many, so it needs more.
 _LIKELY, _CERTAIN, _CERTAIN_ALONE = 2, 3, 4
 _WIDE_GAP = 0.05
+_HARD_EDGED = -0.9
 _STABLE = 0.8
 
 
@@ -44,18 +45,18 @@ def decide(evidence: Sequence[Evidence], elsewhere: int | None) -> Verdict:
 
 
 def _among(evidence: Sequence[Evidence]) -> Verdict:
-    """Take the finest partition that stands, since groups within groups are groups too."""
-    if standing := [entry for entry in evidence if _separate(entry)]:
-        return _on_separate_groups(standing[-1])
-    if standing := [entry for entry in evidence if _mostly_separate(entry)]:
-        return _weak(standing[-1].k, "The rows thin out between most of the {} groups, not all.")
-    if standing := [entry for entry in evidence if _tighter_than_chance(entry)]:
-        return _weak(
-            max(standing, key=lambda entry: entry.elbow).k,
-            "The {} groups are tighter than in data without structure, but run into each other.",
-        )
-    if standing := [entry for entry in evidence if _has_a_valley(entry)]:
-        return _weak(standing[0].k, "Some rows stand apart, but not all of the {} groups do.")
+    overlapping = [e for e in evidence if _mostly_separate(e) or _tighter_than_chance(e)]
+    if separate := [entry for entry in evidence if _separate(entry)]:
+        # The finest, since groups within groups are groups too.
+        best = separate[-1]
+        overlapping = [e for e in overlapping if e.k > best.k and e.elbow > best.elbow]
+        if not overlapping:
+            return _on_separate_groups(best)
+    if overlapping:
+        k = max(overlapping, key=lambda entry: (_mostly_separate(entry), entry.elbow)).k
+        return _weak(k, "The {} groups are tighter than chance, but some run into each other.")
+    if parted := [entry for entry in evidence if _has_a_valley(entry)]:
+        return _weak(parted[0].k, "Some rows stand apart, but not all of the {} groups do.")
     return NO_STRUCTURE
 
 
@@ -72,13 +73,10 @@ def likely_number(evidence: Sequence[Evidence]) -> int:
 
 
 def may_hide_more(evidence: Sequence[Evidence]) -> bool:
-    """Whether more clusters than these may be needed to tell all the groups apart."""
-    last = evidence[-1]
-    if np.mean(last.valleys.depth > _DEEP) > 0.75:
-        return True
-    return last.valleys.joint_z >= _CERTAIN or (
-        _has_a_valley(last) and likely_number(evidence) == 1
-    )
+    """Whether the last partition has many valleys, and more than the likely number explains."""
+    last, likely = evidence[-1], likely_number(evidence)
+    n_valleys = np.count_nonzero(last.valleys.z >= _LIKELY)
+    return bool(likely >= 0.9 * last.k or n_valleys >= max(likely, last.k / 4))
 
 
 def overrules(other: Valleys, valleys: Valleys) -> bool:
@@ -108,11 +106,12 @@ def _mostly_separate(entry: Evidence) -> bool:
 
 
 def _tighter_than_chance(entry: Evidence) -> bool:
-    # A peak at the cuts marks the long tail of one skewed cloud.
+    # A peak at the cuts marks the tail of a skewed cloud, and hard edges the tiles of a flat one.
     return bool(
         entry.elbow >= _SHARP_ELBOW
         and _beats_reference(entry)
         and np.median(entry.valleys.depth) > _PEAKED
+        and entry.kurtosis > _HARD_EDGED
     )
 
 

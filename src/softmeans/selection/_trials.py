@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 
 from softmeans.methods import make_estimator
@@ -46,4 +47,6 @@ def indices_of(
     if np.shape(centers)[1:] != numbers.shape[1:] or numbers.shape != np.shape(X):
         centers = None
     m = getattr(fitted, "m_", 2)
-    return internal_indices(numbers, labels, memberships, centers, m, sample_size=sample_size)
+    # On a few hundred rows, scikit-learn's checks would cost more than its indices.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return internal_indices(numbers, labels, memberships, centers, m, sample_size=sample_size)

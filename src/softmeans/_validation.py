@@ -16,7 +16,7 @@ def check_rows(estimator: BaseEstimator, X: Any, *, reset: bool, **options: Any)
     NaN and infinity pass unless ``options`` say otherwise, since the engine's pass finds them.
     """
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
+        X = np.ma.filled(X.astype(np.result_type(X.dtype, np.float32)), np.nan)
     options = {"ensure_all_finite": False, "ensure_min_samples": 0, "dtype": "numeric", **options}
     try:
         checked = validate_data(estimator, X, reset=reset, **options)

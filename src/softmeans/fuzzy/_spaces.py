@@ -79,7 +79,8 @@ class Directions(Space):
         X /= np.where(largest > 0, largest, 1)
         return X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1)
 
-    restore = embed
+    def restore(self, centers: np.ndarray) -> np.ndarray:
+        return self.embed(centers)
 
 
 class Powers(Space):

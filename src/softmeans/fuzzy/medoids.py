@@ -156,7 +156,8 @@ class FuzzyCMedoids(BaseCMeans):
         try:
             return super().fit(X, y, sample_weight)
         finally:
-            vars(self).pop("_candidates", None)
+            if hasattr(self, "_candidates"):
+                del self._candidates
 
     @property
     def _euclidean(self) -> bool:

@@ -19,6 +19,7 @@ MAX_VALUES = 4 * MAX_PIXELS
 _MILLIMETRES = {"meter": 1e3, "micron": 1e-3}
 # In voxels. Headers store float32, and quaternions round differently from matrices.
 _GRID_TOLERANCE = 0.01
+_PICTURE_FORMATS = "PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP"
 _PNG_PIXELS = {("uint16",), ("uint8",), ("uint8", 2), ("uint8", 3), ("uint8", 4)}
 _GEOMETRY = (
     *("qform_code", "quatern_b", "quatern_c", "quatern_d", "qoffset_x", "qoffset_y", "qoffset_z"),
@@ -124,7 +125,7 @@ def _from_array(source: Any, channel_axis: int | str | None) -> Image:
         raise ValueError(f"channel_axis must be an axis, None or 'auto', not {channel_axis!r}.")
     pixels = pixels[..., None] if channel_axis is None else np.moveaxis(pixels, channel_axis, -1)
     if np.ma.is_masked(pixels):
-        return Image(np.ma.getdata(pixels), ~np.ma.getmaskarray(pixels).any(axis=-1))
+        return Image(np.ma.getdata(pixels), ~np.ma.getmask(pixels).max(axis=-1))
     pixels = np.asarray(pixels)
     if guess and pixels.ndim == 3 and pixels.shape[2] in (2, 4) and _is_alpha(pixels[..., -1]):
         return Image(pixels[..., :-1], pixels[..., -1])
@@ -181,32 +182,34 @@ def _check_size(shape: tuple[int, ...], n_channels: int = 1) -> None:
 
 
 def _read_picture(path: Path) -> Image:
-    pillow, operations = require("PIL.Image", "image"), require("PIL.ImageOps", "image")
+    pillow = require("PIL.Image", "image")
     try:
-        picture = pillow.open(path, formats=["PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP"])
+        # Given a name instead of a stream, Pillow maps a rotated TIFF with the wrong row length.
+        with path.open("rb") as stream, pillow.open(stream, formats=_PICTURE_FORMATS) as picture:
+            n_pages = picture.n_frames if picture.format == "TIFF" else 1
+            _check_size((n_pages, *picture.size))
+            pixels = np.stack([_page(picture, number) for number in range(n_pages)])
     except pillow.DecompressionBombError:
         raise ImageTooLargeError from None
-    with picture:
-        n_pages = picture.n_frames if picture.format == "TIFF" else 1
-        _check_size((n_pages, *picture.size))
-        pages, transparent = [], picture.has_transparency_data
-        deep = picture.mode.startswith(("I", "F"))
-        mode = ("L" if picture.mode in ("1", "L", "LA") else "RGB") + "A" * transparent
-        for page in range(n_pages):
-            picture.seek(page)
-            upright = operations.exif_transpose(picture)
-            pages.append(np.atleast_3d(upright if deep else upright.convert(mode)))
-        key = picture.info.get("transparency")
-    pixels = np.stack(pages) if n_pages > 1 else pages[0]
-    if transparent:
-        alpha = pixels[..., 0] != key if deep else pixels[..., -1]
-        pixels = pixels if deep else pixels[..., :-1]
+    pixels, alpha = pixels if n_pages > 1 else pixels[0], None
+    if pixels.shape[-1] in (2, 4):
+        pixels, alpha = pixels[..., :-1], pixels[..., -1]
     # A grey scan is often saved in colour.
-    if pixels.shape[-1] == 3 and all(
-        np.array_equal(pixels[..., 0], pixels[..., c]) for c in (1, 2)
-    ):
-        pixels = pixels[..., :1].copy()
-    return Image(pixels, alpha if transparent else None)
+    if all(np.array_equal(pixels[..., 0], plane) for plane in np.moveaxis(pixels, -1, 0)[1:]):
+        pixels = np.ascontiguousarray(pixels[..., :1])
+    return Image(pixels, alpha)
+
+
+def _page(picture: Any, number: int) -> np.ndarray:
+    """Upright, as grey or RGB, and then alpha if there is any."""
+    picture.seek(number)
+    upright = require("PIL.ImageOps", "image").exif_transpose(picture)
+    if picture.mode.startswith(("I", "F")):
+        return np.atleast_3d(upright)
+    mode = (
+        "L" if picture.mode in ("1", "L", "LA") else "RGB"
+    ) + "A" * picture.has_transparency_data
+    return np.atleast_3d(upright if upright.mode == mode else upright.convert(mode))
 
 
 def _read_tiff(path: Path) -> Image:

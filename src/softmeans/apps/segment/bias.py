@@ -57,6 +57,17 @@ class _Trial(NamedTuple):
     objective: float
     variance: float
 
+    def improves_on(self, simpler: "_Trial", n_pixels: int) -> bool:
+        """Both J and J / T must fall, or the field merely flattens or exaggerates the contrast."""
+        # Schwarz's criterion prices the fit to noise, which matters in small images.
+        chance = (
+            (len(self.coefficients) - len(simpler.coefficients)) * math.log(n_pixels) / n_pixels
+        )
+        anatomy = _DEGREE_COST * (self.degree - simpler.degree)
+        new, old = (trial.objective / trial.variance + _TIGHT for trial in (self, simpler))
+        tighter = self.objective < simpler.objective * math.exp(-chance)
+        return tighter and new < old * math.exp(-chance - anatomy)
+
 
 def fit_field(
     sample: Sample, box: tuple[slice, ...], centers: np.ndarray
@@ -74,16 +85,9 @@ def fit_field(
     values = np.ascontiguousarray(sample.values.T / unit, np.float32)
     basis = (mixing @ terms).astype(np.float32)
 
-    def score(trial: _Trial) -> float:
-        # Schwarz's criterion prices the fit to noise, which matters in small images.
-        cost = _DEGREE_COST * trial.degree + len(trial.coefficients) * math.log(n_pixels) / n_pixels
-        return math.log(trial.objective / trial.variance + _TIGHT) + cost
-
     best, *trials = _trials(values, basis, powers[1:].sum(axis=1), centers / unit)
     for trial in trials:
-        # A field that only exaggerates the contrast lowers the score, but not the objective.
-        if score(trial) < score(best) and trial.objective < best.objective:
-            best = trial
+        best = trial if trial.improves_on(best, n_pixels) else best
     used = len(best.coefficients)
     coefficients = np.zeros((*[best.degree + 1] * len(box), n_channels))
     coefficients[*powers[: used + 1].T] = mixing[:used, : used + 1].T @ best.coefficients

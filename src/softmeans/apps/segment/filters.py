@@ -6,6 +6,7 @@ from softmeans._kernels.compiler import compiled
 from softmeans.apps.segment.grid import Grid
 
 _TILE = 1024
+_RESOLUTION = float(np.finfo(np.float32).eps)
 # For the pilot and the final pass of the denoiser: the difference between two pixels, in noise
 # deviations, at which they begin to count as different, and the weight of an adjacent pixel.
 _PILOT, _FINAL = (3.0, 0.25), (0.7, 0.8)
@@ -21,7 +22,7 @@ def denoise(grid: Grid, planes: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
     Likeness is measured in each channel's ``noise``, so a clean image stays as it is.
     """
-    if not noise.any():
+    if noise.max() <= _RESOLUTION * max(planes.max(), -planes.min()):
         return planes
     # Without a floor, one clean channel would forbid the smoothing of all the others.
     variance = np.maximum(noise, 0.1 * noise.max()) ** 2 * len(noise)
@@ -39,7 +40,7 @@ def window_mean(grid: Grid, planes: np.ndarray) -> np.ndarray:
 def window_median(grid: Grid, planes: np.ndarray) -> np.ndarray:
     """A median has no weights, so it leaves out the neighbours that the spacing puts far away."""
     offsets = [0, *grid.offsets[_isotropy(grid) > 0.5]]
-    medians = np.zeros_like(planes)
+    medians = np.zeros(planes.shape, np.float32)
 
     def run(block: slice) -> None:
         shifted = [slice(block.start + offset, block.stop + offset) for offset in offsets]
@@ -72,7 +73,7 @@ def _isotropy(grid: Grid) -> np.ndarray:
 def _guided_mean(
     grid: Grid, planes: np.ndarray, guide: np.ndarray, precision: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    means = np.zeros_like(planes)
+    means = np.zeros(planes.shape, np.float32)
     window = grid.offsets, weights.astype(np.float32), precision.astype(np.float32)
     inside = grid.inside.view(np.uint8)
     grid.map(lambda block: _average(planes, guide, inside, *window, block.start, block.stop, means))

@@ -12,6 +12,7 @@ _SIGNED_SIGNAL_ABOVE, _MAGNITUDE_SIGNAL_ABOVE = 0.3, 2.1
 # In deviations of the background: where tissue is clipped. The outline runs at half of that.
 _TISSUE_LEVEL = 3.0
 _ONE_BODY_SHARE = 0.9
+_PLATEAU_SHARE = 0.03
 
 
 def find_foreground(pixels: np.ndarray, n_clusters: int) -> np.ndarray | None:
@@ -25,7 +26,7 @@ def find_foreground(pixels: np.ndarray, n_clusters: int) -> np.ndarray | None:
     level = np.median(samples, axis=0).astype(pixels.dtype)
     if not np.isfinite(samples).all():
         return None
-    if (samples == level).all(axis=1).mean() >= _CONSTANT_SHARE:
+    if (level <= 0).all() and (samples == level).all(axis=1).mean() >= _CONSTANT_SHARE:
         body = pixels[..., 0] != level[0] if len(level) == 1 else (pixels != level).any(axis=-1)
     else:
         body = _above_noise(pixels.mean(axis=-1, dtype=np.float32), corners)
@@ -38,10 +39,10 @@ def _ends(length: int) -> np.ndarray:
 
 
 def _above_noise(volume: np.ndarray, corners: tuple[np.ndarray, ...]) -> np.ndarray | None:
-    mean, deviation = volume[corners].mean(), volume[corners].std()
-    limit = _SIGNED_SIGNAL_ABOVE if volume[corners].min() < 0 else _MAGNITUDE_SIGNAL_ABOVE
-    if not abs(mean) < limit * deviation:
+    ends = volume[corners]
+    if not _is_pure_noise(ends):
         return None
+    mean, deviation = ends.mean(), ends.std()
     # Clipping keeps bright tissue from spreading outward as the noise is smoothed away.
     np.fmin(volume, mean + _TISSUE_LEVEL * deviation, out=volume)
     bright = ndimage.gaussian_filter(volume, 0.7, radius=1) > mean + _TISSUE_LEVEL / 2 * deviation
@@ -55,12 +56,22 @@ def _above_noise(volume: np.ndarray, corners: tuple[np.ndarray, ...]) -> np.ndar
     return ~np.isin(spaces, open_spaces[open_spaces > 0], kind="table")
 
 
+def _is_pure_noise(ends: np.ndarray) -> bool:
+    """Whether the eight corners, packed into one block, are alike and have no signal."""
+    halves = [part for length in ends.shape for part in (2, length // 2)]
+    alike = ends.reshape(halves).mean(axis=(1, 3, 5)).std() < 0.7 * ends.std()
+    limit = _SIGNED_SIGNAL_ABOVE if ends.min() < 0 else _MAGNITUDE_SIGNAL_ABOVE
+    return bool(alike and abs(ends.mean()) < limit * ends.std())
+
+
 def _holds_classes(pixels: np.ndarray, body: np.ndarray, n_clusters: int) -> bool:
     sample = Sample(pixels, body, size=2048)
-    if not sample.holds(n_clusters):
-        return False
-    windows = sample.windows[
-        np.isfinite(sample.windows).all(axis=tuple(range(1, sample.windows.ndim)))
-    ]
+    counts = np.unique(sample.values.sum(axis=1), return_counts=True)[1]
+    plateaus = counts[counts > _PLATEAU_SHARE * counts.sum()]
+    # In a drawn phantom the classes are the plateaus, and other values only blur their edges.
+    if 4 * plateaus.sum() >= counts.sum():
+        return len(plateaus) >= n_clusters
+    windows = sample.windows
+    windows = windows[np.isfinite(windows).all(axis=tuple(range(1, windows.ndim)))]
     # Clipped, since a few wild voxels would look like nothing but noise.
-    return len(windows) > 0 and has_structure(np.clip(windows, *np.quantile(windows, [0.02, 0.98])))
+    return len(windows) > 0 and has_structure(windows.clip(*np.quantile(windows, [0.02, 0.98])))

@@ -124,6 +124,8 @@ def segment_image(
                 method, n_clusters=k, random_state=random_state, **parameters
             )
             classes = classify(estimator, pixels, mask, fence)
+            # Some methods choose their own number of classes.
+            _check_classes(len(classes.centers), image)
     centers = without_lone_channel(classes.centers)
     return Segmentation(
         classes.labels, centers, mask, method, found_noise, image, field, classes.memberships

@@ -107,7 +107,7 @@ class AdaptivePenalty(SpatialMethod):
     def _typical_width(self) -> float:
         """The number of pairs of neighbours for each pair whose classes differ."""
         own, other = (self.memberships[:, side].argmax(axis=0) for side in self._pairs)
-        return min(len(own) / max(np.count_nonzero(own != other), 1), _WIDEST)
+        return min(len(own) / max(int(np.sum(own != other)), 1), _WIDEST)
 
     @functools.cached_property
     def _pairs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -177,7 +177,7 @@ class FilteredCMeans(SpatialMethod):
                 pull *= np.exp(squared_distances(x, centers) / -self._width)
             terms += np.einsum("kn,cn->kc", pull, x)
             weights += pull.sum(axis=1, keepdims=True)
-        return Sums(float(np.sum(w.T * rows.given)), terms, weights)
+        return Sums(float(np.sum(w.T * np.asarray(rows.given))), terms, weights)
 
 
 def squared_distances(planes: np.ndarray, centers: np.ndarray) -> np.ndarray:

@@ -1,0 +1,159 @@
+"""Segmentation beside ANTs Atropos and scikit-fuzzy, and quantisation beside Pillow.
+
+Name parts to run only those: brainweb, mni, memory, quantize.
+"""
+
+import itertools
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from skimage import data
+from skimage.metrics import peak_signal_noise_ratio
+from timing import best_time, show
+
+from softmeans import segment_image
+from softmeans.apps.quantize import quantize_image
+from softmeans.validity import dice
+
+BRAINWEB = Path(__file__).parents[2] / "shared" / "data" / "brainweb_t1_2mm.npz"
+
+
+def timed(function):
+    start = time.perf_counter()
+    return function(), time.perf_counter() - start
+
+
+def brainweb_cases():
+    """The mask, the true tissues, and the volume under several fields and noise levels."""
+    arrays = np.load(BRAINWEB)
+    fractions = np.stack([arrays[name].astype(int) for name in ("csf", "gm", "wm")], axis=-1)
+    t1, rng = arrays["t1"].astype(np.float32), np.random.default_rng(0)
+    x, y, z = np.meshgrid(*(np.linspace(-1, 1, n) for n in t1.shape), indexing="ij")
+    bump = 0.85 + 0.4 * np.exp(-((x - 0.3) ** 2 + (y + 0.3) ** 2 + (z - 0.1) ** 2) / 0.4)
+
+    def rician(volume, deviation=12):
+        return np.hypot(
+            volume + rng.normal(0, deviation, t1.shape), rng.normal(0, deviation, t1.shape)
+        )
+
+    cases = {
+        "as given": t1,
+        "ramp along x, noise 12": rician(t1 * (1 + 0.2 * x)),
+        "ramp along y, noise 12": rician(t1 * (1 + 0.2 * y)),
+        "ramp along z, noise 12": rician(t1 * (1 + 0.2 * z)),
+        "bump": t1 * bump,
+        "bump, noise 12": rician(t1 * bump),
+        "noise 25": rician(t1, 25),
+    }
+    return fractions.sum(axis=-1) >= 128, fractions.argmax(axis=-1), cases
+
+
+def atropos(volume, mask):
+    import ants
+
+    volume, mask = (ants.from_numpy(array.astype(np.float32)) for array in (volume, mask))
+    result = ants.atropos(volume, mask, i="kmeans[3]", m="[0.1,1x1x1]", c="[5,0]")
+    return result["segmentation"].numpy()
+
+
+def brainweb():
+    if not BRAINWEB.exists():
+        print(f"{BRAINWEB.name} is not available.")
+        return
+    mask, truth, cases = brainweb_cases()
+    atropos(cases["as given"][::4, ::4, ::4], mask[::4, ::4, ::4])
+    rows = []
+    for name, volume in cases.items():
+
+        def ours(volume=volume, **options):
+            result = segment_image(volume, 3, mask, **options)
+            return result.labels, result.memberships
+
+        def score(labels):
+            return dice(truth[mask], labels[mask]).mean()
+
+        theirs, their_time = timed(partial(atropos, volume, mask))
+        our_time = best_time(ours)
+        row = {"volume": name, "Dice": score(ours()[0]), "no field": score(ours(bias=False)[0])}
+        row |= {"plain FCM": score(ours(method="fcm")[0]), "Atropos": score(theirs)}
+        rows.append(row | {"s": our_time, "Atropos s": their_time, "ratio": their_time / our_time})
+    show("BrainWeb, 2 mm", rows)
+
+
+def mni_template():
+    from nilearn import datasets
+
+    return datasets.load_mni152_template(resolution=1)
+
+
+def mni():
+    import skfuzzy
+
+    volume = mni_template().get_fdata()
+    voxels = volume[volume > 0][None]
+    (centers, *_), their_time = timed(lambda: skfuzzy.cmeans(voxels, 3, 2, 0.005, 1000, seed=0))
+    runs = {
+        "fcm": lambda: segment_image(volume, 3, method="fcm").labels,
+        "fcm, with membership maps": lambda: segment_image(volume, 3, method="fcm").memberships,
+        "adaptive, with membership maps": lambda: segment_image(volume, 3).memberships,
+    }
+    times = {name: best_time(run) for name, run in runs.items()} | {"scikit-fuzzy": their_time}
+    show("MNI, 1 mm", [{"method": n, "s": s, "ratio": their_time / s} for n, s in times.items()])
+    gap = np.abs(segment_image(volume, 3, method="fcm").centers - np.sort(centers[:, 0])).max()
+    print(f"The centres differ by at most {gap:.1g}.")
+
+
+def photograph():
+    """24 megapixels, with a little sensor noise."""
+    pixels = np.asarray(Image.fromarray(data.coffee()).resize((6000, 4000)))
+    noise = np.random.default_rng(0).integers(-6, 7, pixels.shape, np.int16)
+    return Image.fromarray((pixels + noise).clip(0, 255).astype(np.uint8))
+
+
+def memory():
+    # Linux counts a parent's memory in its child's peak, so a small process starts the command.
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
+        "capture_output=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        mni_template().to_filename(Path(folder, "mni.nii.gz"))
+        photograph().save(Path(folder, "photo.jpg"), quality=95)
+        for command in (
+            "segment mni.nii.gz",
+            "segment photo.jpg",
+            "segment photo.jpg -k 8",
+            "quantize photo.jpg",
+        ):
+            line = [sys.executable, "-c", launcher, sys.executable, "-m", "softmeans"]
+            line += command.split()
+            kilobytes, seconds = timed(lambda line=line: subprocess.check_output(line, cwd=folder))
+            rows.append({"command": command, "s": seconds, "peak GB": int(kilobytes) * 1024 / 1e9})
+    show("Whole commands", rows)
+
+
+def quantize():
+    pixels, rows = data.astronaut(), []
+    picture = Image.fromarray(pixels)
+    runs = {
+        "softmeans": lambda k: quantize_image(pixels, k).rebuilt,
+        "Pillow": lambda k: picture.quantize(k).convert("RGB"),
+        "Pillow, kmeans=1": lambda k: picture.quantize(k, kmeans=1).convert("RGB"),
+    }
+    for k, (name, run) in itertools.product([16, 256], runs.items()):
+        psnr = peak_signal_noise_ratio(pixels, np.asarray(run(k)))
+        rows.append({"colours": k, "by": name, "dB": psnr, "s": best_time(partial(run, k))})
+    show("Palettes for astronaut", rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (brainweb, mni, memory, quantize)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -10,6 +10,7 @@ from softmeans._kernels.compiler import compiled
 from softmeans.crisp._spaces import AveragingSpace
 
 _TILE = 512
+_COPIES = 4
 
 
 class MixedSpace(AveragingSpace):
@@ -100,19 +101,26 @@ def _fill_prototypes(
     centers: np.ndarray,
 ) -> None:
     """Means and modes of the observed values. The lowest code wins a tie."""
+    k = len(centers)
     for f in range(len(levels)):
-        values, totals = columns[f], np.zeros((len(centers), max(levels[f], 2)))
+        # Neighbouring rows often share a total. Taking turns among copies of it spares each
+        # addition from waiting for the one before.
+        values, totals = columns[f], np.zeros((_COPIES, k, max(levels[f], 2)))
         for i in range(len(values)):
             if labels[i] >= 0 and values[i] == values[i]:
+                copy, label = np.uintp(i) % np.uintp(_COPIES), np.uintp(labels[i])
                 if levels[f]:
-                    totals[labels[i], int(values[i])] += weights[i]
+                    totals[copy, label, np.uintp(values[i])] += weights[i]
                 else:
-                    totals[labels[i], 0] += weights[i]
-                    totals[labels[i], 1] += weights[i] * values[i]
-        for j in range(len(centers)):
+                    totals[copy, label, 0] += weights[i]
+                    totals[copy, label, 1] += weights[i] * values[i]
+        for j in range(k):
+            for other in range(1, _COPIES):
+                for code in range(totals.shape[2]):
+                    totals[0, j, code] += totals[other, j, code]
             most = 0.0
             for code in range(levels[f]):
-                if totals[j, code] > most:
-                    centers[j, f], most = code, totals[j, code]
-            if not levels[f] and totals[j, 0] > 0:
-                centers[j, f] = totals[j, 1] / totals[j, 0]
+                if totals[0, j, code] > most:
+                    centers[j, f], most = code, totals[0, j, code]
+            if not levels[f] and totals[0, j, 0] > 0:
+                centers[j, f] = totals[0, j, 1] / totals[0, j, 0]

@@ -5,6 +5,10 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from softmeans._backends.arrays import ArrayRows
 from softmeans._kernels.compiler import compiled
@@ -187,6 +191,20 @@ def _build(costs: Stored, weights: np.ndarray, n_clusters: int) -> np.ndarray:
     return np.array(medoids)
 
 
+@intrinsic
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    """Ask the processor to start loading an address into its cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        # For reading, to be kept in every level, as data.
+        flags = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(function, [builder.inttoptr(arguments[0], cgutils.voidptr_t), *flags])
+
+    return types.void(types.intp), generate
+
+
 @compiled
 def _add_changes(
     matrix: np.ndarray,
@@ -201,6 +219,10 @@ def _add_changes(
     width = changes.shape[1]
     gains = np.zeros(width)
     for i in range(len(matrix)):
+        # The processor cannot foresee a jump to another row, and waiting would double the time.
+        ahead = np.intp(matrix.ctypes.data) + (i + 4) * matrix.strides[0] + first * matrix.itemsize
+        for offset in range(0, min(width, _BATCH) * matrix.itemsize, 64):
+            _prefetch(ahead + offset)
         row, losses = matrix[i, first : first + width], changes[labels[i]]
         near, spare, weight = nearest[i], second[i] - nearest[i], weights[i]
         for c in range(width):

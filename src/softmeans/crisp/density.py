@@ -1,5 +1,6 @@
 """Density-optimised k-means."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
@@ -7,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from softmeans._backends.arrays import ArrayRows
 from softmeans._engine import density
+from softmeans._engine.survey import survey
 from softmeans._validation import check_integer, check_n_clusters, check_number
-from softmeans.crisp._centers import EuclideanClusterer, Starts
+from softmeans.crisp._centers import EuclideanClusterer
 from softmeans.crisp._lloyd import lloyd
 from softmeans.crisp._partition import warn_of_empty_clusters
 from softmeans.crisp._spaces import Euclidean
@@ -63,15 +65,20 @@ class DensityKMeans(EuclideanClusterer):
         max_iter = check_integer("max_iter", self.max_iter)
         tol = check_number("tol", self.tol, allow_low=True)
         with self._euclidean(X, sample_weight, reset=True) as space:
-            rows, rng = space.rows, np.random.default_rng(0)
-            k = check_n_clusters(self.n_clusters, rows.shape[0])
+            k = check_n_clusters(self.n_clusters, space.rows.shape[0])
+            # The survey moves the origin to the median, which then stands in for missing values.
+            rows = copy.copy(space.rows)
+            survey(rows, k)
             sample, radii = density.usable_rows(_written_out(rows))
-            self.density_classes_ = _classes(rows, sample, radii)
-            self.isolated_ = self.density_classes_ == density.ISOLATED
-            kept = rows.subset(slice(None))
+            limits = density.density_limits(radii)
+            classes = np.searchsorted(limits, _radii(rows, sample, radii)).astype(np.int8)
+            self.density_classes_, self.isolated_ = classes, classes == density.ISOLATED
+
+            start = density.density_start(sample, k, np.random.default_rng(0)) + rows.origin
+            radius = np.sqrt(sample.points(radii <= limits[1]).var(axis=0).sum())
+            kept = copy.copy(space.rows)
             kept.weights = space.weights * ~self.isolated_
-            start = density.density_start(sample, k, rng)
-            run = lloyd(Euclidean(kept), start, max_iter, tol * Starts(kept, k, rng).radius)
+            run = lloyd(Euclidean(kept), start, max_iter, tol * radius)
             self._store(space, run.centers[space.size_order(run.centers)])
         self.n_iter_ = run.n_passes
         run.warn_if_unfinished()
@@ -89,8 +96,11 @@ def _written_out(rows: ArrayRows) -> ArrayRows:
     return repeated
 
 
-def _classes(rows: ArrayRows, sample: ArrayRows, radii: np.ndarray) -> np.ndarray:
+def _radii(rows: ArrayRows, sample: ArrayRows, sample_radii: np.ndarray) -> np.ndarray:
     """Each row leaves out its nearest in the sample, which for a sampled row is itself."""
-    count = density.neighbour_count(sample.shape[0])
-    own = density.neighbour_radii(rows, sample, count, own=True)
-    return np.searchsorted(density.density_limits(radii), own).astype(np.int8)
+    if rows.weights is None and sample.shape == rows.shape:
+        return sample_radii
+    radii, count = np.full(rows.shape[0], np.inf), density.neighbour_count(sample.shape[0])
+    seen = ~np.isnan(rows.X).all(axis=1) if rows.gaps else slice(None)
+    radii[seen] = density.neighbour_radii(rows.subset(seen), sample, count, own=True)
+    return radii

@@ -60,13 +60,15 @@ class DivisiveClustering(ExemplarClusterer):
         if not self._precomputed:
             check_pairwise_size(len(X), "DivisiveClustering", "bisecting k-means ('bisecting')")
         self.linkage_ = _divide(self._all_distances(X))
-        # The height at which each row is split off alone.
-        heights = self.linkage_[np.nonzero(self.linkage_[:, :2] < len(X))[0], 2]
-        self.divisive_coefficient_ = (
-            float(1 - heights.mean() / heights.max()) if heights.any() else 0.0
-        )
+        self.divisive_coefficient_ = _coefficient(self.linkage_)
         self._store(X, cut(self.linkage_, k))
         return self
+
+
+def _coefficient(linkage: np.ndarray) -> float:
+    """1 minus the mean height at which a row is split off alone, as a share of the top height."""
+    heights = linkage[np.nonzero(linkage[:, :2] <= len(linkage))[0], 2]
+    return float(1 - heights.mean() / linkage[-1, 2]) if linkage[:, 2].any() else 0.0
 
 
 class _Cluster(NamedTuple):

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn import cluster
 from sklearn.neighbors import NearestNeighbors
 
+from softmeans._backends.arrays import ArrayRows
+from softmeans._engine.starts import greedy_seeds
 from softmeans._pairwise import MAX_PAIRWISE_ROWS, MetricLike, check_pairwise_size, distances
 from softmeans._validation import check_integer, check_number
 from softmeans.crisp._centers import EuclideanClusterer
@@ -15,6 +17,7 @@ from softmeans.crisp._exemplars import ExemplarClusterer
 
 _DBSCAN_ROWS = 10_000
 _PROBE_ROWS = 100
+_STEEPNESSES = (0.1, 0.05, 0.15, 0.2, 0.3)
 
 
 class _Reachable(ExemplarClusterer):
@@ -95,15 +98,16 @@ class DBSCAN(_Reachable):
 class OPTICS(_Reachable):
     """scikit-learn's ``OPTICS``, for clusters of unequal density.
 
-    By default ``min_samples`` is 2 ln n, and a cluster holds at least 5% of the rows. It takes
-    quadratic time, so more than ``sample_size`` rows are clustered through a sample.
+    By default ``min_samples`` is 2 ln n, a cluster holds at least 5% of the rows, and ``xi``
+    is the one from 0.05 to 0.3 that finds clusters and leaves the least noise. It takes quadratic
+    time, so more than ``sample_size`` rows are clustered through a sample.
     """
 
     def __init__(
         self,
         *,
         min_samples: int | None = None,
-        xi: float = 0.1,
+        xi: float | None = None,
         min_cluster_share: float = 0.05,
         sample_size: int = 2000,
         metric: MetricLike = "euclidean",
@@ -121,24 +125,33 @@ class OPTICS(_Reachable):
         self.min_samples_ = self._min_samples(len(sample))
         share = check_number("min_cluster_share", self.min_cluster_share, high=1)
         check_pairwise_size(len(sample), "OPTICS", "a smaller sample_size")
-        model = cluster.OPTICS(
-            min_samples=max(self.min_samples_, 2),
-            metric="precomputed",
-            xi=check_number("xi", self.xi, high=1),
-            min_cluster_size=max(self.min_samples_, int(share * len(sample)), 2),
-        )
+        sizes = {
+            "min_samples": max(self.min_samples_, 2),
+            "min_cluster_size": max(self.min_samples_, int(share * len(sample)), 2),
+        }
         # Equal rows have a reachability of 0, which scikit-learn divides by.
         with np.errstate(divide="ignore", invalid="ignore"):
-            labels = model.fit(self._all_distances(X[sample])).labels_
+            model = cluster.OPTICS(metric="precomputed", **sizes)
+            model.fit(self._all_distances(X[sample]))
+            plot = {
+                key: getattr(model, f"{key}_")
+                for key in ("reachability", "predecessor", "ordering")
+            }
+            choices = _STEEPNESSES if self.xi is None else [check_number("xi", self.xi, high=1)]
+            found = {xi: cluster.cluster_optics_xi(xi=xi, **plot, **sizes)[0] for xi in choices}
+        # Too low a steepness finds only the floors of the valleys, and too high a one misses some.
+        self.xi_ = min(
+            found, key=lambda xi: (found[xi].max() < 1, round((found[xi] < 0).mean(), 1))
+        )
         self.eps_ = float(model.core_distances_.max()) * (1 + 1e-9) or 1e-9
-        self._label_all(X, sample, labels)
+        self._label_all(X, sample, found[self.xi_])
         return self
 
 
 class MeanShift(EuclideanClusterer):
-    """scikit-learn's ``MeanShift``, from 200 seeds on up to 5,000 rows.
+    """scikit-learn's ``MeanShift``, on up to 5,000 rows.
 
-    By default ``bandwidth`` is 1.4 times the median distance within which a row has 5% of the
+    By default ``bandwidth`` is 1.6 times the median distance within which a row has 5% of the
     others, and at least 15 of them. Peaks that attract under 2% of the rows are then dropped.
     """
 
@@ -153,10 +166,12 @@ class MeanShift(EuclideanClusterer):
             points = space.rows.X[_some_rows(space.rows.shape[0], 5000)].astype(np.float64)
             if self.bandwidth is None:
                 count = min(max(len(points) // 20, 15), len(points) // 3 + 1)
-                self.bandwidth_ = 1.4 * float(np.median(_radii(points, count, {}))) or 1e-9
+                self.bandwidth_ = 1.6 * float(np.median(_radii(points, count, {}))) or 1e-9
+                # At that width there are few peaks, so a few seeds that are spread out reach all.
+                seeds = greedy_seeds(ArrayRows(points), 50, np.random.default_rng(0))
             else:
                 self.bandwidth_ = check_number("bandwidth", self.bandwidth)
-            seeds = points[_some_rows(len(points), 200)]
+                seeds = points[np.unique(points // self.bandwidth_, True, axis=0)[1]]
             model = cluster.MeanShift(bandwidth=self.bandwidth_, seeds=seeds).fit(points)
             sizes = space.sizes(model.cluster_centers_)
             least = min(0.02 * sizes.sum(), sizes.max()) if self.bandwidth is None else 1

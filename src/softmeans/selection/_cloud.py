@@ -6,10 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.impute import KNNImputer
+from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize, scale
 
-from softmeans._backends.arrays import ArrayRows
-from softmeans._engine.density import neighbour_radii
 from softmeans._pairwise import ANGULAR, directions, scipy_name
 from softmeans.selection._discrete import continuous
 from softmeans.selection._valleys import MIN_CLUSTER_ROWS
@@ -18,13 +17,20 @@ _MAX_DIMENSIONS = 64
 _ENOUGH_COMPLETE = 0.25
 # A row is wild if its neighbours are this many times farther than nine rows in ten have theirs.
 _WILD = 3
+# Unless they are this near, for its distance from the middle: then it is in a small, loose group.
+_HUDDLED = 0.15
+_NEIGHBOURS = 15
 
 
 class Cloud(NamedTuple):
-    """``points`` are centred, with an RMS radius of 1. ``radius`` is that in the data's units."""
+    """``points`` are centred, with an RMS radius of 1. ``radius`` is that in the data's units.
+
+    ``rows`` and ``neighbours`` are positions in the sample, of each point and its nearest.
+    """
 
     points: np.ndarray
     rows: np.ndarray
+    neighbours: np.ndarray
     radius: float
 
 
@@ -40,13 +46,21 @@ def make_cloud(numbers: Any, metric: Any, rng: np.random.Generator) -> Cloud:
         if min(points.shape) > _MAX_DIMENSIONS or points.shape[1] > len(points):
             points = _principal(points)
     points = points - np.median(points, axis=0)
-    if len(points) > 3 * MIN_CLUSTER_ROWS:
-        cloud = ArrayRows(points)
-        radii = neighbour_radii(cloud, cloud, MIN_CLUSTER_ROWS, own=True)
-        tame = radii <= _WILD * np.quantile(radii, 0.9)
-        points, rows = points[tame], rows[tame]
+    if len(points) <= _NEIGHBOURS:
+        neighbours = np.tile(rows, (len(rows), 1))
+    else:
+        search = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute").fit(points)
+        distances, nearest = search.kneighbors()
+        tame = _tame(points, distances[:, MIN_CLUSTER_ROWS - 1])
+        points, rows, neighbours = points[tame], rows[tame], rows[nearest[tame]]
     radius = float(np.sqrt(points.var(axis=0).sum()))
-    return Cloud((points - points.mean(axis=0)) / (radius or 1), rows, radius)
+    return Cloud((points - points.mean(axis=0)) / (radius or 1), rows, neighbours, radius)
+
+
+def _tame(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Which rows have company. A wild one would take a centre for itself."""
+    usual = radii <= _WILD * np.quantile(radii, 0.9)
+    return usual | (radii <= _HUDDLED * np.linalg.norm(points, axis=1))
 
 
 def _filled(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

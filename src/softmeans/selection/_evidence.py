@@ -29,6 +29,7 @@ class Evidence(NamedTuple):
     gap_error: float = np.nan
     stability: float = np.nan
     kurtosis: float = np.nan
+    beyond_kmeans: bool = False  # the valleys are another method's, whose groups k-means misses
 
 
 def scan(points: np.ndarray, top: int, rng: np.random.Generator) -> tuple[Path, list[Evidence]]:

@@ -3,21 +3,21 @@
 from typing import Any
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import KernelCenterer
 from sklearn.utils import _safe_indexing, get_tags
 
 from softmeans._validation import check_rows
+from softmeans.crisp._mixed import MixedTable
+from softmeans.crisp.prototypes import KPrototypes
+from softmeans.hesitant import read_ratings
+from softmeans.hesitant.kmeans import HesitantKMeans
 
-# What the missing values of Python, NumPy and pandas become as text.
-MISSING_WORDS = ["None", "nan", "<NA>"]
 _MAX_COMPONENTS = 64
 _MAX_CATEGORIES = 50
-# A mismatch then costs 0.5, as in k-prototypes on standardised numbers.
-_CATEGORY_WEIGHT = 0.5
 
 
 def count_rows(X: Any) -> int:
@@ -33,6 +33,17 @@ def count_distinct(numbers: Any) -> int:
     return len(np.unique(np.nansum(numbers * direction, axis=1)))
 
 
+def choose_rows(X: Any, size: int, rng: np.random.Generator) -> np.ndarray:
+    """The positions of about ``size`` random rows, in order."""
+    n_rows = count_rows(X)
+    chosen = np.sort(rng.choice(n_rows, min(n_rows, size), replace=False))
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f":
+        # A column that is nearly all gaps must not look empty.
+        for column in np.flatnonzero(np.isnan(X[chosen]).all(axis=0) & (n_rows > size)):
+            chosen = np.union1d(chosen, np.isnan(X[:, column]).argmin())
+    return chosen
+
+
 def take_rows(X: Any, chosen: np.ndarray, estimator: Any) -> Any:
     """Some rows of ``X``, in a form that ``estimator`` takes."""
     if len(chosen) == count_rows(X):
@@ -44,15 +55,17 @@ def take_rows(X: Any, chosen: np.ndarray, estimator: Any) -> Any:
 
 
 def as_numbers(X: Any, estimator: Any) -> Any:
-    """A float array, or a sparse one, with a row for each of ``X``. Gaps stay NaN."""
-    takes = get_tags(estimator).input_tags
-    if takes.three_d_array:
-        return _rating_ranges(X, estimator)
-    if takes.categorical or takes.string:
-        return _one_hot(X)
+    """A float array, or a sparse one, with a row for each of ``X``. ``estimator`` is fitted."""
+    if isinstance(estimator, Pipeline):
+        return as_numbers(estimator[:-1].transform(X) if len(estimator) > 1 else X, estimator[-1])
+    if isinstance(estimator, HesitantKMeans):
+        ratings = read_ratings(X, scale=estimator.scale).values
+        return np.hstack([np.nanmin(ratings, axis=2), np.nanmax(ratings, axis=2)])
+    if isinstance(estimator, KPrototypes):
+        return _one_hot(X, estimator)
     numbers = check_rows(BaseEstimator(), X, reset=True, accept_sparse="csr")
     numbers = numbers.astype(np.float64, copy=False)
-    if not takes.pairwise:
+    if not get_tags(estimator).input_tags.pairwise:
         return numbers
     is_kernel = getattr(estimator, "kernel", None) == "precomputed"
     return _classical_scaling(numbers if is_kernel else -0.5 * numbers**2)
@@ -66,24 +79,16 @@ def _classical_scaling(products: np.ndarray) -> np.ndarray:
     return axes * np.sqrt(np.maximum(variances, 0))
 
 
-def _rating_ranges(X: Any, estimator: Any) -> np.ndarray:
-    """The lowest and the highest rating of each attribute."""
-    from softmeans.hesitant import read_ratings
-
-    values = read_ratings(X, scale=estimator.scale).values
-    return np.hstack([np.nanmin(values, axis=2), np.nanmax(values, axis=2)])
-
-
-def _one_hot(X: Any) -> np.ndarray:
+def _one_hot(X: Any, fitted: KPrototypes) -> np.ndarray:
+    """Columns in which a different category costs ``gamma_``, as it does in k-prototypes."""
+    table = MixedTable(X)
+    categories = {position: table.categories(position) for position in fitted.categorical_}
     columns = []
-    for values in (X.to_numpy() if hasattr(X, "columns") else np.asarray(X, object)).T:
-        text = pl.Series([str(value) for value in values])
-        text = text.set(text.is_in(MISSING_WORDS), None)
-        numbers = text.cast(pl.Float64, strict=False)
-        if numbers.null_count() == text.null_count():
-            columns.append(numbers.to_numpy())
-            continue
-        common = text.drop_nulls().alias("level").value_counts().sort("count", "level")["level"]
-        for level in common.tail(_MAX_CATEGORIES):
-            columns.append(_CATEGORY_WEIGHT * (text == level).cast(pl.Float64).to_numpy())
-    return np.column_stack(columns)
+    for position, values in enumerate(table.encode(categories)):
+        if position in categories:
+            codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+            common = codes[np.argsort(-counts, kind="stable")[:_MAX_CATEGORIES], None]
+            # Adding values * 0 keeps the gaps.
+            values = (values == common) * np.sqrt(fitted.gamma_ / 2) + values * 0
+        columns.append(values)
+    return np.vstack(columns).T

@@ -38,6 +38,8 @@ NO_STRUCTURE = Verdict(
 
 def decide(evidence: Sequence[Evidence], elsewhere: int | None) -> Verdict:
     """``elsewhere`` is the likely number of groups, if that is not among the candidates."""
+    if not evidence:
+        return Verdict(1, "none", "There are too few distinct rows to show any groups.")
     if elsewhere is None:
         return _among(evidence)
     k = min((entry.k for entry in evidence), key=lambda k: abs(k - elsewhere))
@@ -50,7 +52,7 @@ def _among(evidence: Sequence[Evidence]) -> Verdict:
         # The finest, since groups within groups are groups too.
         best = separate[-1]
         overlapping = [e for e in overlapping if e.k > best.k and e.elbow > best.elbow]
-        if not overlapping:
+        if best.beyond_kmeans or not overlapping:
             return _on_separate_groups(best)
     if overlapping:
         k = max(overlapping, key=lambda entry: (_mostly_separate(entry), entry.elbow)).k
@@ -79,9 +81,11 @@ def may_hide_more(evidence: Sequence[Evidence]) -> bool:
     return bool(likely >= 0.9 * last.k or n_valleys >= max(likely, last.k / 4))
 
 
-def overrules(other: Valleys, valleys: Valleys) -> bool:
-    """Whether another partition's valleys count instead. It is a second try, so only if certain."""
-    return bool(other.z.min() >= _CERTAIN > valleys.z.min())
+def with_second_opinion(entry: Evidence, valleys: Valleys) -> Evidence:
+    """Another partition's valleys count instead only if they are certain, being a second try."""
+    if not valleys.z.min() >= _CERTAIN > entry.valleys.z.min():
+        return entry
+    return entry._replace(valleys=valleys, beyond_kmeans=entry.valleys.depth.min() <= _SHALLOW)
 
 
 def _separate(entry: Evidence) -> bool:
@@ -124,6 +128,8 @@ def _on_separate_groups(entry: Evidence) -> Verdict:
         return _weak(entry.k, "The rows thin out between the {} groups, but some of them overlap.")
     if entry.valleys.z.min() < _LIKELY:
         return _weak(entry.k, "The {} groups look separate, but some have too few rows to be sure.")
+    if entry.beyond_kmeans:
+        return Verdict(entry.k, "clear", f"The rows thin out between all {entry.k} groups.")
     if entry.stability < _STABLE:
         return _weak(entry.k, "The {} groups look separate, but shift when rows are resampled.")
     reason = f"The rows thin out between all {entry.k} groups, and resampling finds the same ones."

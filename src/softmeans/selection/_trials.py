@@ -5,14 +5,18 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
 
+from softmeans.crisp.quantizer import VectorQuantizer
 from softmeans.methods import make_estimator
 from softmeans.validity import internal_indices
 
 
 def as_estimator(method: Any) -> Any:
     """An estimator, or the one registered under a name."""
+    if not isinstance(method, str | BaseEstimator):
+        raise ValueError(f"Give an estimator, such as FuzzyCMeans(), or a name, not {method!r}.")
     return make_estimator(method) if isinstance(method, str) else method
 
 
@@ -35,6 +39,8 @@ def fit_quietly(estimator: Any, X: Any) -> tuple[np.ndarray, list[warnings.Warni
     """Fit ``estimator``. Returns the labels, and the warnings that it would have shown."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
+        if isinstance(estimator, VectorQuantizer):
+            return estimator.fit(X).encode(X).astype(int), caught
         return np.asarray(estimator.fit_predict(X)), caught
 
 
@@ -44,7 +50,7 @@ def indices_of(
     """The internal indices of ``fitted`` on ``X``, whose rows ``numbers`` and ``labels`` share."""
     memberships = np.asarray(fitted.predict_proba(X)) if hasattr(fitted, "predict_proba") else None
     centers: Any = getattr(fitted, "cluster_centers_", None)
-    if np.shape(centers)[1:] != numbers.shape[1:] or numbers.shape != np.shape(X):
+    if np.shape(centers)[1:] != numbers.shape[1:] or get_tags(fitted).input_tags.pairwise:
         centers = None
     m = getattr(fitted, "m_", 2)
     # On a few hundred rows, scikit-learn's checks would cost more than its indices.

@@ -57,6 +57,17 @@ def find_valleys(X: np.ndarray, labels: np.ndarray, k: int, adapt: bool = False)
     return Valleys(*np.transpose(links))
 
 
+def find_islands(labels: np.ndarray, neighbours: np.ndarray, k: int) -> Valleys | None:
+    """Empty valleys, if the rows' nearest neighbours all but never have another label.
+
+    This holds for clusters of any shape, such as rings.
+    """
+    smallest, count = np.bincount(labels, minlength=k).min(), neighbours.shape[1]
+    if smallest < 2 * count or np.count_nonzero(neighbours != labels[:, None]) > count:
+        return None
+    return Valleys(np.ones(k - 1), np.full(k - 1, np.sqrt(smallest)))
+
+
 def _whitening(residuals: np.ndarray) -> np.ndarray:
     """By the pooled covariance, shrunk toward a sphere where there are few rows per column."""
     variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))

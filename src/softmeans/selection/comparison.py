@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import get_tags
 
 from softmeans._validation import as_generator, check_n_clusters
-from softmeans.selection._numbers import MISSING_WORDS, as_numbers, count_rows, take_rows
+from softmeans.selection._numbers import as_numbers, choose_rows, count_rows, take_rows
 from softmeans.selection._trials import (
     as_estimator,
     configured,
@@ -24,6 +24,8 @@ from softmeans.selection.number import select_n_clusters
 from softmeans.validity import accuracy_rate
 
 DEFAULT_METHODS = ("fcm", "gk", "pfcm", "noise", "kfcm", "kmeans", "gmm")
+# What the missing values of Python, NumPy and pandas become as text.
+_MISSING = ["None", "nan", "<NA>"]
 _SCORED_ROWS = 3000
 _WARM_UP_ROWS = 200
 _INDICES = (
@@ -67,7 +69,7 @@ def compare(
     estimators = {title: as_estimator(method) for title, method in titled.items()}
     classes = None if truth is None else _class_codes(truth, n_rows)
     seed = int(rng.integers(2**31))
-    scored = np.sort(rng.choice(n_rows, min(n_rows, _SCORED_ROWS), replace=False))
+    scored = choose_rows(X, _SCORED_ROWS, rng)
 
     shared = None if n_clusters is None else check_n_clusters(n_clusters, n_rows)
     by_name = [estimators[title] for title, method in titled.items() if isinstance(method, str)]
@@ -109,7 +111,7 @@ def _class_codes(truth: Any, n_rows: int) -> np.ndarray:
     if np.shape(truth) != (n_rows,):
         raise ValueError(f"truth has shape {np.shape(truth)}, but X has {n_rows} rows.")
     names, codes = np.unique(np.asarray(truth).astype(str), return_inverse=True)
-    known = ~np.isin(names, MISSING_WORDS)
+    known = ~np.isin(names, _MISSING)
     if not known.any():
         raise ValueError("truth has no values, only gaps.")
     return np.where(known, known.cumsum() - 1, -1)[codes]

@@ -8,12 +8,18 @@ import numpy as np
 import polars as pl
 
 from softmeans._backends.threads import one_blas_thread
-from softmeans._validation import as_generator, check_integer, check_n_clusters
+from softmeans._validation import as_generator, check_integer
 from softmeans.exceptions import CollapseWarning
 from softmeans.selection import _rule
 from softmeans.selection._cloud import Cloud, make_cloud
 from softmeans.selection._evidence import Evidence
-from softmeans.selection._numbers import as_numbers, count_distinct, count_rows, take_rows
+from softmeans.selection._numbers import (
+    as_numbers,
+    choose_rows,
+    count_distinct,
+    count_rows,
+    take_rows,
+)
 from softmeans.selection._search import search
 from softmeans.selection._trials import (
     as_estimator,
@@ -22,7 +28,7 @@ from softmeans.selection._trials import (
     indices_of,
     parameters_named,
 )
-from softmeans.selection._valleys import find_valleys
+from softmeans.selection._valleys import MIN_CLUSTER_ROWS, find_islands, find_valleys
 from softmeans.validity import elbow
 
 _SAMPLE_ROWS = 3000
@@ -92,12 +98,11 @@ def select_n_clusters(
     estimator = _checked(as_estimator("fcm" if estimator is None else estimator))
     n_rows, seed = count_rows(X), int(rng.integers(2**31))
     allowed = _checked_candidates(candidates, n_rows)
-    chosen = np.sort(rng.choice(n_rows, min(n_rows, _SAMPLE_ROWS), replace=False))
-    sample = take_rows(X, chosen, estimator)
+    sample = take_rows(X, choose_rows(X, _SAMPLE_ROWS, rng), estimator)
     with one_blas_thread():
         # Fitted first, because its own messages about unusable input are the best ones.
         fit_quietly(single := configured(estimator, 1, seed), sample)
-        numbers = as_numbers(sample, estimator)
+        numbers = as_numbers(sample, single)
         cloud = make_cloud(numbers, getattr(estimator, "metric", None), rng)
         evidence, elsewhere = search(cloud.points, allowed, count_distinct(numbers), rng)
         rows = [{"n_clusters": 1, "sse": 1.0, "reference_sse": 1.0}]
@@ -120,12 +125,12 @@ def select_n_clusters(
 
 def _checked(estimator: Any) -> Any:
     name = type(estimator).__name__
-    if not hasattr(estimator, "get_params"):
-        raise ValueError(f"estimator must be an estimator or a method's name, not {estimator!r}.")
     if name == "VariableClustering":
         raise ValueError(f"{name} groups columns, not rows. Read its dendrogram to choose.")
     if not parameters_named(estimator, "n_clusters"):
-        raise ValueError(f"{name} has no n_clusters to choose: it finds its own. Just fit it.")
+        raise ValueError(f"{name} has no n_clusters to choose. Fit it as it is, or pass another.")
+    if any(np.ndim(init) for init in parameters_named(estimator, "init").values()):
+        raise ValueError("Starting centres fix the number of clusters. Leave out init.")
     return estimator
 
 
@@ -137,7 +142,8 @@ def _checked_candidates(candidates: Iterable[int] | None, n_rows: int) -> list[i
     allowed = sorted({check_integer("Each candidate", k) for k in candidates} - {1})
     if not allowed:
         raise ValueError("candidates must include a number of at least 2.")
-    check_n_clusters(allowed[0], n_rows, "The smallest candidate")
+    if allowed[0] > (most := max(min(n_rows, _SAMPLE_ROWS) // MIN_CLUSTER_ROWS, 2)):
+        raise ValueError(f"These rows can show at most {most} clusters, not {allowed[0]}.")
     return allowed
 
 
@@ -150,11 +156,12 @@ def _comparable(single: Any, k: int, seed: int) -> Any:
 
 
 def _with_partition(entry: Evidence, cloud: Cloud, labels: np.ndarray) -> Evidence:
-    """Take the estimator's own clusters where they are better separated than those of k-means."""
-    labels = labels[cloud.rows]
-    kept = (labels >= 0) & (labels < entry.k)
-    own = find_valleys(cloud.points[kept], labels[kept], entry.k, adapt=True)
-    return entry._replace(valleys=own) if _rule.overrules(own, entry.valleys) else entry
+    """Judge the estimator's own clusters too, whose shapes k-means may be unable to find."""
+    own = labels[cloud.rows]
+    kept = (own >= 0) & (own < entry.k)
+    valleys = find_islands(own[kept], labels[cloud.neighbours[kept]], entry.k)
+    valleys = valleys or find_valleys(cloud.points[kept], own[kept], entry.k, adapt=True)
+    return _rule.with_second_opinion(entry, valleys)
 
 
 def _as_row(entry: Evidence) -> dict[str, float]:

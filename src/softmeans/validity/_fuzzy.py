@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from scipy.spatial.distance import pdist
 from scipy.special import entr
 
 from softmeans._backends.arrays import ArrayRows, split_rows
+from softmeans._backends.sparse import SparseRows
 from softmeans._engine.method import HARD
 from softmeans._validation import check_number
 from softmeans.validity._inputs import check_data, check_memberships
@@ -65,13 +67,14 @@ class Scatter(NamedTuple):
     @classmethod
     def of(cls, X: ArrayLike, memberships: ArrayLike, centers: ArrayLike, m: float) -> "Scatter":
         u, m = check_memberships(memberships), check_number("m", m, low=1, allow_low=True)
-        rows, centers = ArrayRows(check_data(X, len(u))), np.asarray(centers, np.float64)
+        data, centers = check_data(X, len(u)), np.asarray(centers, np.float64)
+        rows = (SparseRows if issparse(data) else ArrayRows)(data)
         if centers.shape != (shape := (u.shape[1], rows.shape[1])):
             raise ValueError(
                 f"centers has shape {centers.shape}, but the memberships and X call for {shape}."
             )
         within, within_squares, weights = 0.0, 0.0, np.zeros(len(centers))
-        for block in split_rows(len(u), max(shape)):
+        for block in split_rows(len(u), len(centers) if rows.sparse else max(shape)):
             distances = rows.subset(block).output(HARD.model(centers), "distances")
             # A row with no values is infinitely far from every centre.
             distances[~np.isfinite(distances)] = 0

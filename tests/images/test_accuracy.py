@@ -183,3 +183,11 @@ def test_distant_slices_do_not_smooth_each_other(method):
     volume = gaussian(100.0 + 50 * truth, 20)
     labels = segment_image(volume, 2, method=method, spacing=(20, 1, 1), bias=False).labels
     assert np.mean(labels == truth) > 0.98
+
+
+def test_rounding_errors_from_resampling_are_background():
+    volume, truth = stripped_phantom()
+    volume = gaussian(volume, 5) * (truth >= 0)
+    resampled = ndimage.shift(volume, (1, 0, 0))
+    assert np.count_nonzero(resampled) > np.count_nonzero(volume)
+    np.testing.assert_array_equal(segment_image(resampled, 3).mask, np.roll(truth >= 0, 1, axis=0))

@@ -74,7 +74,8 @@ class Image:
         if self.header is not None:
             _write_nifti(folder / f"{name}.nii.gz", values, self.header)
         elif len(self.shape) == 2 and (values.dtype.name, *values.shape[2:]) in _PNG_PIXELS:
-            require("PIL.Image", "image").fromarray(values).save(folder / f"{name}.png")
+            picture = require("PIL.Image", "image").fromarray(values)
+            picture.save(folder / f"{name}.png", compress_level=3)
         else:
             axes = "ZYX"[-len(self.shape) :] + "S" * (values.ndim > len(self.shape))
             layout = {"planarconfig": "contig"} if "S" in axes else {}

@@ -17,8 +17,8 @@ from softmeans.apps.segment.sampling import Sample
 _MAX_DEGREE = 5
 _MAX_LOG_GAIN = 3
 _PIXELS_PER_TERM = 50
-# Anatomy alone lets each further degree lower the scatter by up to about this share.
-_DEGREE_COST = 0.015
+# A degree must lower the scatter by the first share, and by up to the second one more.
+_DEGREE_COST, _MAX_TRICKLE = 0.015, 0.025
 # Classes with less than this share of the variance within them leave nothing to correct.
 _TIGHT = 1e-4
 _TOL = 5e-4
@@ -57,16 +57,10 @@ class _Trial(NamedTuple):
     objective: float
     variance: float
 
-    def improves_on(self, simpler: "_Trial", n_pixels: int) -> bool:
-        """Both J and J / T must fall, or the field merely flattens or exaggerates the contrast."""
-        # Schwarz's criterion prices the fit to noise, which matters in small images.
-        chance = (
-            (len(self.coefficients) - len(simpler.coefficients)) * math.log(n_pixels) / n_pixels
-        )
-        anatomy = _DEGREE_COST * (self.degree - simpler.degree)
-        new, old = (trial.objective / trial.variance + _TIGHT for trial in (self, simpler))
-        tighter = self.objective < simpler.objective * math.exp(-chance)
-        return tighter and new < old * math.exp(-chance - anatomy)
+    @property
+    def scatter(self) -> float:
+        """log(J / T), which a change of contrast leaves alone."""
+        return math.log(self.objective / self.variance + _TIGHT)
 
 
 def fit_field(
@@ -85,13 +79,28 @@ def fit_field(
     values = np.ascontiguousarray(sample.values.T / unit, np.float32)
     basis = (mixing @ terms).astype(np.float32)
 
-    best, *trials = _trials(values, basis, powers[1:].sum(axis=1), centers / unit)
-    for trial in trials:
-        best = trial if trial.improves_on(best, n_pixels) else best
+    trials = _trials(values, basis, powers[1:].sum(axis=1), centers / unit)
+    best = _choose(list(trials), n_pixels)
     used = len(best.coefficients)
     coefficients = np.zeros((*[best.degree + 1] * len(box), n_channels))
     coefficients[*powers[: used + 1].T] = mixing[:used, : used + 1].T @ best.coefficients
     return Field(coefficients, box), best.centers * unit
+
+
+def _choose(trials: list[_Trial], n_pixels: int) -> _Trial:
+    """The highest degree that gains more than anatomy and noise would give it."""
+    # A real field is spent after a few degrees. What the last two still gain is mostly anatomy.
+    trickle = (trials[-3].scatter - trials[-1].scatter) / 2 if len(trials) > _MAX_DEGREE else 0
+    degree_cost = _DEGREE_COST + min(max(trickle, 0), _MAX_TRICKLE)
+    best = trials[0]
+    for trial in trials[1:]:
+        # Schwarz's criterion prices the fit to noise, which matters in small images.
+        chance = (len(trial.coefficients) - len(best.coefficients)) * math.log(n_pixels) / n_pixels
+        needed = chance + degree_cost * (trial.degree - best.degree)
+        # J must fall too, or the field merely exaggerates the contrast.
+        tighter = trial.objective < best.objective * math.exp(-chance)
+        best = trial if tighter and trial.scatter < best.scatter - needed else best
+    return best
 
 
 def _trials(

@@ -1,5 +1,7 @@
 """Finding the empty space around a skull-stripped volume."""
 
+import functools
+
 import numpy as np
 from scipy import ndimage
 
@@ -7,6 +9,8 @@ from softmeans.apps.segment.sampling import Sample, has_structure
 
 _CORNER_SHARE = 0.1
 _CONSTANT_SHARE = 0.9
+_PROBES_PER_AXIS = 16
+_ROUNDING = 1e-3
 # Mean over deviation is 0 for Gaussian noise without signal and 1.91 for its magnitude.
 _SIGNED_SIGNAL_ABOVE, _MAGNITUDE_SIGNAL_ABOVE = 0.3, 2.1
 # In deviations of the background: where tissue is clipped. The outline runs at half of that.
@@ -23,11 +27,21 @@ def find_foreground(pixels: np.ndarray, n_clusters: int) -> np.ndarray | None:
     """
     corners = np.ix_(*(_ends(n) for n in pixels.shape[:-1]))
     samples = pixels[corners].reshape(-1, pixels.shape[-1])
-    level = np.median(samples, axis=0).astype(pixels.dtype)
     if not np.isfinite(samples).all():
         return None
-    if (level <= 0).all() and (samples == level).all(axis=1).mean() >= _CONSTANT_SHARE:
-        body = pixels[..., 0] != level[0] if len(level) == 1 else (pixels != level).any(axis=-1)
+    level = np.median(samples, axis=0)
+    # Resampling leaves rounding errors where the background was constant.
+    step = max(1, min(pixels.shape[:-1]) // _PROBES_PER_AXIS)
+    probes = np.abs(np.nan_to_num(pixels[::step, ::step, ::step], posinf=0, neginf=0) - level)
+    slack = _ROUNDING * float(probes.mean())
+    if (level <= slack).all() and np.mean(np.abs(samples - level) <= slack) >= _CONSTANT_SHARE:
+        bounds = zip(
+            np.moveaxis(pixels, -1, 0),
+            (level - slack).tolist(),
+            (level + slack).tolist(),
+            strict=True,
+        )
+        body = functools.reduce(np.logical_or, ((x < low) | (x > high) for x, low, high in bounds))
     else:
         body = _above_noise(pixels.mean(axis=-1, dtype=np.float32), corners)
     return body if body is not None and _holds_classes(pixels, body, n_clusters) else None

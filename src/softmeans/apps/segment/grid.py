@@ -12,6 +12,7 @@ from softmeans._backends.threads import Workers
 Result = TypeVar("Result")
 
 _BLOCK_PIXELS = 1 << 16
+_CROP_BELOW = 0.6
 
 
 class Grid:
@@ -78,4 +79,8 @@ class Grid:
 def _bounding_box(mask: np.ndarray) -> tuple[slice, ...]:
     others = itertools.combinations(range(mask.ndim), mask.ndim - 1)
     used = [np.flatnonzero(mask.any(axis=axes)) for axes in others][::-1]
-    return tuple(slice(positions[0], positions[-1] + 1) for positions in used)
+    box = tuple(slice(positions[0], positions[-1] + 1) for positions in used)
+    # The results of a cropped grid must be copied, which a thin margin does not repay.
+    return (
+        box if mask[box].size < _CROP_BELOW * mask.size else tuple(slice(0, n) for n in mask.shape)
+    )

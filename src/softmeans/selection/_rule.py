@@ -1,7 +1,6 @@
 """From the evidence to one number of clusters, a confidence, and a sentence that says why.
 
-Each threshold sits between what a single cloud gives and what groups give; docs/selection.md has
-both. The grounds are tried from the strongest to the weakest.
+docs/selection.md gives the rule in words. Its grounds are tried from the strongest to the weakest.
 """
 
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from softmeans.selection._valleys import Valleys
 
 Confidence = Literal["clear", "weak", "none"]
 
-_SHARP_ELBOW = 2
+_SHARP_ELBOW, _STRIKING_ELBOW = 2, 3
 _SHALLOW, _DEEP, _PEAKED = 0.1, 0.4, -0.4
 # In standard errors. A lone valley is the best of many, so it needs more.
 _LIKELY, _CERTAIN, _CERTAIN_ALONE = 2, 3, 4
@@ -49,17 +48,23 @@ def decide(evidence: Sequence[Evidence], elsewhere: int | None) -> Verdict:
 def _among(evidence: Sequence[Evidence]) -> Verdict:
     overlapping = [e for e in evidence if _mostly_separate(e) or _tighter_than_chance(e)]
     if separate := [entry for entry in evidence if _separate(entry)]:
-        # The finest, since groups within groups are groups too.
-        best = separate[-1]
-        overlapping = [e for e in overlapping if e.k > best.k and e.elbow > best.elbow]
-        if best.beyond_kmeans or not overlapping:
-            return _on_separate_groups(best)
+        best = _finest(separate)
+        overlapping = [e for e in overlapping if e.k > best.k and not best.beyond_kmeans]
+        if all(entry.elbow <= best.elbow for entry in overlapping):
+            return _on_separate_groups(best, overlapping)
+        overlapping = [entry for entry in overlapping if entry.elbow > best.elbow]
     if overlapping:
         k = max(overlapping, key=lambda entry: (_mostly_separate(entry), entry.elbow)).k
-        return _weak(k, "The {} groups are tighter than chance, but some run into each other.")
-    if parted := [entry for entry in evidence if _has_a_valley(entry)]:
-        return _weak(parted[0].k, "Some rows stand apart, but not all of the {} groups do.")
+        return Verdict(k, "weak", f"The {k} groups are tighter than chance, but some overlap.")
+    if parted := [entry.k for entry in evidence if _has_a_valley(entry)]:
+        return Verdict(parted[0], "weak", f"Some of the {parted[0]} groups stand apart, not all.")
     return NO_STRUCTURE
+
+
+def _finest(separate: Sequence[Evidence]) -> Evidence:
+    """Groups within groups are groups too, but k-means' shifting pieces of a ring are not."""
+    shaped = [entry for entry in separate if entry.beyond_kmeans]
+    return shaped[-1] if shaped and _doubt(separate[-1]) else separate[-1]
 
 
 def _has_a_valley(entry: Evidence) -> bool:
@@ -123,18 +128,20 @@ def _beats_reference(entry: Evidence) -> bool:
     return entry.gap >= max(_WIDE_GAP, _CERTAIN_ALONE * entry.gap_error)
 
 
-def _on_separate_groups(entry: Evidence) -> Verdict:
+def _doubt(entry: Evidence) -> str | None:
     if entry.valleys.depth.min() <= _DEEP:
-        return _weak(entry.k, "The rows thin out between the {} groups, but some of them overlap.")
+        return "some of them overlap"
     if entry.valleys.z.min() < _LIKELY:
-        return _weak(entry.k, "The {} groups look separate, but some have too few rows to be sure.")
-    if entry.beyond_kmeans:
-        return Verdict(entry.k, "clear", f"The rows thin out between all {entry.k} groups.")
-    if entry.stability < _STABLE:
-        return _weak(entry.k, "The {} groups look separate, but shift when rows are resampled.")
-    reason = f"The rows thin out between all {entry.k} groups, and resampling finds the same ones."
-    return Verdict(entry.k, "clear", reason)
+        return "some have too few rows to be sure"
+    if entry.stability < _STABLE and not entry.beyond_kmeans:
+        return "they shift when the rows are resampled"
+    return None
 
 
-def _weak(k: int, reason: str) -> Verdict:
-    return Verdict(k, "weak", reason.format(k))
+def _on_separate_groups(entry: Evidence, finer: Sequence[Evidence]) -> Verdict:
+    found = f"The rows thin out between all {entry.k} groups"
+    if doubt := _doubt(entry):
+        return Verdict(entry.k, "weak", f"{found}, but {doubt}.")
+    if hints := [other.k for other in finer if other.elbow >= _STRIKING_ELBOW]:
+        found += f", which may divide further into {hints[0]} that overlap"
+    return Verdict(entry.k, "clear", f"{found}.")

@@ -194,6 +194,6 @@ def test_a_new_process_loads_the_compiled_pass():
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="names x86 vector units")
 @pytest.mark.parametrize("features", ["+sse2", "+sse2,+avx"])
 def test_narrower_vector_units(features):
-    code = IRIS_FIT + IRIS_FIT.replace(".data", ".data.astype('f4')")
+    code = IRIS_FIT + IRIS_FIT.replace("().data", "().data.astype('f4')")
     narrow = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features}
     assert run_python(code, **narrow) == run_python(IRIS_FIT) * 2

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 import softmeans as sm
+from softmeans.fuzzy import _feature_space
 
 STEPS = 4
 X, GROUPS = make_blobs(203, 5, centers=5, cluster_std=1.5, center_box=(10, 30), random_state=3)
@@ -176,3 +177,14 @@ def test_feature_space(kernel):
         new = points[:9] * 1.5
         D = gram(new, new).diagonal()[:, None] - 2 * gram(new, points) @ B + (B * (G @ B)).sum(0)
         assert_allclose(model.transform(new) ** 2, D, rtol=1e-6)
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "polynomial", "precomputed"])
+def test_nystroem_features_stay_near_the_exact_ones(kernel, monkeypatch):
+    points = make_blobs(1100, centers=3, random_state=1)[0]
+    data = np.exp(-cdist(points, points, "sqeuclidean") / 50) if kernel == "precomputed" else points
+    model = sm.KernelFuzzyCMeans(m=1.5, kernel=kernel, space="feature")
+    exact = stepped(model, data, data[:2]).predict_proba(data)
+    monkeypatch.setattr(_feature_space, "EXACT_ROWS", 1050)
+    assert not stepped(model, data, data[:2]).exact_
+    assert_allclose(model.predict_proba(data), exact, atol=1e-3)

@@ -7,7 +7,8 @@ from softmeans._kernels.compiler import stage
 
 def fuzzy_exponent(m: float) -> float:
     """1 / (m - 1). At m = 1 it is merely vast, which turns the fuzzy rule into hard k-means."""
-    return 1 / (m - 1) if m > 1 else 1e30
+    # Rounding lets m = 1.2 give exactly 5, for which powers have a short cut.
+    return float(f"{1 / (m - 1):.14g}") if m > 1 else 1e30
 
 
 class Constants(NamedTuple):

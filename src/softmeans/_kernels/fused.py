@@ -20,7 +20,7 @@ from softmeans._kernels.lanes import LANES_BYTES, constant, select
 from softmeans._kernels.products import Tile, add_weights, lane_total
 from softmeans._kernels.rules import fuzzy, nearest_center, smallest
 from softmeans._kernels.statistics import MEANS, OBSERVED_MEANS, Statistics
-from softmeans._kernels.strips import GROUP, read_rows, strip_at, write_rows
+from softmeans._kernels.strips import GROUP, extent, read_rows, strip_at, write_rows
 
 # A tile is at most this many strips, and fewer where it would outgrow the second-level cache.
 _MAX_STRIPS = 8
@@ -164,7 +164,8 @@ def compile_pass(stages: Stages, dtype: Any, gaps: bool) -> Callable[..., tuple[
                     expand(terms, n_features if summing else 0)
 
             if summing:
-                tile = Tile(filled, pitch, n_terms, n_features)
+                upcoming = extent(X, first + n_strips * width, n_strips * width)
+                tile = Tile(filled, pitch, n_terms, n_features, upcoming)
                 accumulate(workspace, tile, table, constants, sums)
                 add_weights(workspace, tile, k, sums)
             objective += lane_total(tile_cost)

@@ -9,6 +9,7 @@ from llvmlite import ir
 
 from softmeans._kernels.compiler import stage
 from softmeans._kernels.lanes import FUSE, Lanes, on_lanes, select, sqrt
+from softmeans._kernels.strips import Strip
 
 LN2 = math.log(2)
 
@@ -22,7 +23,7 @@ class _Emitter:
         self.format: Any = np.finfo(np.float64 if self.double else np.float32)
         self.bits = ir.VectorType(ir.IntType(self.format.bits), vector.count)
 
-    def real(self, value: float) -> Any:
+    def real(self, value: Any) -> Any:
         return ir.Constant(self.vector, [float(value)] * self.vector.count)
 
     def integer(self, value: int) -> Any:
@@ -38,12 +39,17 @@ class _Emitter:
 
     def polynomial(self, x: Any, function: Callable[..., Any], degree: int, domain: Any) -> Any:
         fit = np.polynomial.Chebyshev.interpolate(function, degree, domain)
-        *lower, highest = fit.convert(kind=np.polynomial.Polynomial).coef
-        total = self.real(highest)
-        for coefficient in reversed(lower):
-            product = self.builder.fmul(total, x, flags=FUSE)
-            total = self.builder.fadd(product, self.real(coefficient), flags=FUSE)
-        return total
+        terms = [self.real(c) for c in fit.convert(kind=np.polynomial.Polynomial).coef]
+        # Estrin's scheme: its pairs are independent, where Horner's steps wait on each other.
+        while len(terms) > 1:
+            pairs = zip(terms[::2], terms[1::2], strict=False)
+            unpaired = terms[-1:] if len(terms) % 2 else []
+            terms = [self.multiply_add(high, x, low) for low, high in pairs] + unpaired
+            x = self.builder.fmul(x, x)
+        return terms[0]
+
+    def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
+        return self.builder.fadd(self.builder.fmul(a, b, flags=FUSE), c, flags=FUSE)
 
     def log2(self, x: Any) -> Any:
         """With x = 2^e f and f near 1: e + 2 atanh(s) / ln 2, where s = (f - 1) / (f + 1)."""
@@ -60,7 +66,7 @@ class _Emitter:
             domain=(0, 0.0295),
         )
         whole = b.fsub(shifted, self.real(self.rounder))
-        return b.fadd(b.fmul(s, series, flags=FUSE), whole, flags=FUSE)
+        return self.multiply_add(s, series, whole)
 
     def exp2(self, x: Any, minus_one: bool = False) -> Any:
         """With x = n + f and n whole: 2^n + 2^n (2^f - 1)."""
@@ -73,7 +79,7 @@ class _Emitter:
             f, lambda z: np.expm1(LN2 * z) / z, degree=9 if self.double else 5, domain=(-0.5, 0.5)
         )
         base = b.fsub(scale, self.real(1)) if minus_one else scale
-        result = b.fadd(b.fmul(scale, b.fmul(f, series), flags=FUSE), base, flags=FUSE)
+        result = self.multiply_add(b.fmul(scale, f), series, base)
         # Flushing well above the smallest float keeps slow subnormals out of later products.
         tiny = b.fcmp_ordered("<", x, self.real(0.8 * self.format.minexp))
         huge = b.fcmp_ordered(">", x, self.real(self.format.maxexp - 1))
@@ -108,3 +114,20 @@ def power(x: Lanes, exponent: float) -> Lanes:
     if exponent == 0.5:
         return sqrt(x)
     return select(x > 0, exp2(exponent * log2(x)), x)
+
+
+@stage
+def power_each(values: Strip, exponent: float, out: Strip) -> None:
+    """``power`` along a strip, possibly in place. Short loops overlap better than one long one."""
+    if exponent == 1 or exponent == 2 or exponent == 0.5:
+        for j in range(len(values)):
+            out[j] = power(values[j], exponent)
+    elif exponent == 4 or exponent == 5:
+        for j in range(len(values)):
+            square = values[j] * values[j]
+            out[j] = square * square * values[j] if exponent == 5 else square * square
+    else:
+        for j in range(len(values)):
+            out[j] = select(values[j] > 0, exponent * log2(values[j]), -math.inf)
+        for j in range(len(values)):
+            out[j] = exp2(out[j])

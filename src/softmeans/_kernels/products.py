@@ -13,15 +13,20 @@ from softmeans._kernels.strips import GROUP, array_layout, pointer, strip_at
 
 # A block of this many clusters by GROUP terms keeps its accumulators in half the registers.
 _CLUSTERS = N_REGISTERS // 2 // GROUP
+_LINE_BYTES = 64
 
 
 class Tile(NamedTuple):
-    """Strips in a workspace, ``pitch`` rows apart: each its terms, then its weights."""
+    """Strips in a workspace, ``pitch`` rows apart: each its terms, then its weights.
+
+    ``upcoming`` is the address and the size in bytes of the next tile's rows, if known.
+    """
 
     n_strips: int
     pitch: int
     weights_at: int
     n_features: int
+    upcoming: tuple[int, int]
 
 
 def _totals(builder: Any, vectors: list[Any]) -> list[Any]:
@@ -46,7 +51,7 @@ def _totals(builder: Any, vectors: list[Any]) -> list[Any]:
 def _add_block(typing: Any, workspace: Any, tile: Any, sums: Any, cluster: Any, term: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address, _ = array_layout(context, builder, workspace, values[0])
-        n_strips, pitch, weights_at, _ = cgutils.unpack_tuple(builder, values[1])
+        n_strips, pitch, weights_at = (builder.extract_value(values[1], i) for i in range(3))
         cluster, term = values[3:]
         element = context.get_value_type(workspace.dtype)
         register = ir.VectorType(element, REGISTER_BYTES * 8 // workspace.dtype.bitwidth)
@@ -93,11 +98,31 @@ def lane_total(typing: Any, lanes: Any) -> Any:
     return types.float64(lanes), emit
 
 
+@intrinsic
+def _prefetch(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        line, flag = pointer(builder, ir.IntType(8), values[0]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [line.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # To be read, into the second-level cache, as data.
+        builder.call(function, [line, flag(0), flag(2), flag(1)])
+        return context.get_dummy_value()
+
+    return types.none(types.intp), emit
+
+
 @stage
 def add_products(workspace: Any, tile: Tile, table: Any, constants: Any, sums: Any) -> None:
     """sums[j, t] += the sum of weight[j] * term[t]. Both axes are padded to ``GROUP``."""
+    # These products touch no main memory, so the next rows are fetched meanwhile.
+    address, n_bytes = tile.upcoming
+    n_blocks = tile.weights_at // GROUP * ((table.shape[0] - 1) // _CLUSTERS + 1)
+    n_lines = n_bytes // (_LINE_BYTES * n_blocks) if n_blocks else 0
     for term in range(0, tile.weights_at, GROUP):
         for cluster in range(0, table.shape[0], _CLUSTERS):
+            for _ in range(n_lines):
+                _prefetch(address)
+                address += _LINE_BYTES
             _add_block(workspace, tile, sums, cluster, term)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from softmeans._kernels.compiler import stage
 from softmeans._kernels.constants import Constants
 from softmeans._kernels.lanes import Lanes, constant, minimum, select
-from softmeans._kernels.powers import power
+from softmeans._kernels.powers import power, power_each
 from softmeans._kernels.strips import Strip
 
 
@@ -37,17 +37,16 @@ def share_out(
     ``w`` may be the same strip as ``d``.
     """
     for j in range(len(d)):
-        ratio = closeness(d[j], nearest)
-        share = power(ratio, constants.exponent)
-        total += share
-        u[j] = share
-        # share^m = share * ratio, which saves the second power.
-        w[j] = share * ratio
+        w[j] = closeness(d[j], nearest)
+    power_each(w, constants.exponent, u)
+    for j in range(len(d)):
+        total += u[j]
     to_membership = 1 / total
     to_weight = power(to_membership, constants.m)
     for j in range(len(d)):
+        # u^m is u times the ratio, up to a factor for the row. That saves a second power.
+        w[j] *= u[j] * to_weight
         u[j] *= to_membership
-        w[j] *= to_weight
     return nearest * total * to_weight
 
 

@@ -140,7 +140,7 @@ def _transpose_group(typing: Any, array: Any, row: Any, column: Any, strip: Any)
                 pairs = zip(parts[::2], parts[1::2], strict=True)
                 parts = [shuffle(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
             for offset in range(GROUP):
-                feature = shuffle(builder, *parts, range(offset, GROUP * count, GROUP))
+                feature = shuffle(builder, parts[0], parts[1], range(offset, GROUP * count, GROUP))
                 steps = (column, LANES_BYTES), (offset, LANES_BYTES), (register, REGISTER_BYTES)
                 target = pointer(builder, feature.type, builder.extract_value(strip, 0), *steps)
                 builder.store(feature, target, align=1)
@@ -148,6 +148,14 @@ def _transpose_group(typing: Any, array: Any, row: Any, column: Any, strip: Any)
 
     bits = array.dtype.bitwidth
     return types.none(array, types.intp, types.intp, strip), emit
+
+
+@stage
+def extent(array: Any, start: int, count: int) -> tuple[int, int]:
+    """The address and the bytes of ``count`` rows from ``start``, or 0 bytes if they have holes."""
+    packed = array.strides[0] == array.shape[1] * array.itemsize
+    address = types.intp(array.ctypes.data) + start * array.strides[0]
+    return address, count * array.strides[0] if packed else 0
 
 
 @stage

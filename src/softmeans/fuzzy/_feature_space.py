@@ -34,6 +34,18 @@ class Kernel(NamedTuple):
             return (X @ landmarks.T + self.coef0) ** self.degree
         return np.exp(cdist(X, landmarks, "sqeuclidean") / (-2 * self.sigma**2))
 
+    def nystroem(self, landmarks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """scikit-learn's order of the landmarks, and its projection for them."""
+        features = Nystroem(n_components=len(landmarks), random_state=0)
+        if self.name == "polynomial":
+            features.set_params(kernel="poly", gamma=1, degree=self.degree, coef0=self.coef0)
+        else:
+            # Its Gaussian expands the square, which loses digits far from the origin.
+            landmarks = landmarks - landmarks.mean(axis=0)
+            features.set_params(gamma=0.5 / self.sigma**2)
+        features.fit(landmarks)
+        return features.component_indices_, features.normalization_.T
+
     def diagonal(self, X: Any) -> Any:
         """K(x, x), which a precomputed kernel does not tell for new rows."""
         if self.name == "polynomial":
@@ -80,12 +92,11 @@ class FeatureSpace(Space):
             factor, pivots, rank, _ = dpstrf(gram, remainder * gram.diagonal().max())
             rank = rank if exact else min(rank, _MAX_LANDMARKS)
             kept = pivots[:rank] - 1
-            if exact:
+            if exact or kernel.name == "precomputed":
                 projection = np.triu(dtrtri(factor[:rank, :rank])[0])
             else:
-                nystroem = Nystroem("precomputed", n_components=rank, random_state=0)
-                nystroem.fit(gram[np.ix_(kept, kept)])
-                kept, projection = kept[nystroem.component_indices_], nystroem.normalization_.T
+                order, projection = kernel.nystroem(X[kept])
+                kept = kept[order]
         return cls(kernel, candidates[kept], projection, exact)
 
     def embed(self, X: Any) -> Any:

@@ -146,7 +146,7 @@ class AttributeCMeans(KernelCMeans):
     def _method_to_fit(self, m: float, facts: Survey) -> Method:
         # While fitting, rows need settle no further than the centres will.
         method = super()._method_to_fit(m, facts)
-        tolerance = max(min(self.tol, 1e-4), _APPLIED_TOLERANCE) if self.tol else 1e-6
+        tolerance = max(min(self.tol, 1e-4), _APPLIED_TOLERANCE) if self.tol else 1e-5
         own = method.constants.own[0], tolerance, 0, 0
         method.constants = method.constants._replace(own=own)
         return method

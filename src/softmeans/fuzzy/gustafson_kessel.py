@@ -22,7 +22,7 @@ _MAX_FEATURES = 256
 # No axis of a cluster is shorter than this share of its longest, in variance.
 _SMALLEST_EIGENVALUE = 1e-8
 # A start from nearly even memberships has its centres this far from the mean toward random rows.
-_NEAR_THE_MEAN = 0.1
+_NEAR_THE_MEAN = 0.01
 
 
 def unit_volume_whitening(covariances: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from softmeans._kernels.compiler import stage
 from softmeans._kernels.constants import Constants
 from softmeans._kernels.fused import Stages
 from softmeans._kernels.lanes import Lanes, constant, maximum
-from softmeans._kernels.powers import power
+from softmeans._kernels.powers import power, power_each
 from softmeans._kernels.rules import fuzzy
 from softmeans._kernels.strips import Strip
 from softmeans._validation import check_number
@@ -28,18 +28,18 @@ def intuitionistic(d: Strip, table: Any, constants: Constants, u: Strip, w: Stri
     """
     alpha, reporting = constants.own[0], constants.own[1]
     cost = fuzzy(d, table, constants, u, w)
-    # A loop for each power keeps the chains of dependent instructions short enough to overlap.
+    power_each(u, alpha, w)
     for j in range(len(d)):
-        w[j] = maximum(1 - power(u[j], alpha), 0)
+        w[j] = 1 - w[j]
+    power_each(w, 1 / alpha, w)
     for j in range(len(d)):
-        w[j] = maximum(1 - power(w[j], 1 / alpha), u[j])
+        w[j] = maximum(1 - w[j], u[j])
     if reporting:
         cost = constant(cost, 0)
         for j in range(len(d)):
             u[j] = w[j] - u[j]
             cost += power(w[j], constants.m) * d[j]
-    for j in range(len(d)):
-        w[j] = power(w[j], constants.m)
+    power_each(w, constants.m, w)
     return cost
 
 

@@ -9,7 +9,7 @@ from softmeans._kernels.compiler import stage
 from softmeans._kernels.constants import Constants
 from softmeans._kernels.fused import Stages
 from softmeans._kernels.lanes import Lanes, maximum
-from softmeans._kernels.powers import power
+from softmeans._kernels.powers import power_each
 from softmeans._kernels.rules import fuzzy
 from softmeans._kernels.strips import Strip
 from softmeans.fuzzy._kernel_base import KernelCMeans
@@ -20,7 +20,8 @@ def type2(d: Strip, table: Any, constants: Constants, u: Strip, w: Strip) -> Lan
     """w = (u - (1 - u) / 2)^m. The paper's form goes negative below u = 1/3, so it is clipped."""
     cost = fuzzy(d, table, constants, u, w)
     for j in range(len(d)):
-        w[j] = power(maximum(1.5 * u[j] - 0.5, 0), constants.m)
+        w[j] = maximum(1.5 * u[j] - 0.5, 0)
+    power_each(w, constants.m, w)
     return cost
 
 

@@ -1,0 +1,92 @@
+"""The cost of a pass of each fuzzy method: beside fuzzy c-means, or beside its fastest peer."""
+
+import sys
+import warnings
+from pathlib import Path
+
+import fcmeans
+import numpy as np
+from fcm import per_pass
+from sklearn.cluster import kmeans_plusplus
+from sklearn.datasets import make_blobs
+from sklearn.metrics.pairwise import rbf_kernel
+from timing import show
+from workloads import workloads
+
+from softmeans.methods import make_estimator
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import textbook
+
+RULES = "pcm pfcm noise entropy t2fcm ifcm kfcm kt2fcm kifcm cdfkm famc kfamc".split()  # noqa: SIM905
+
+
+def our_pass(name, X, start, m, passes=20, **parameters):
+    model = make_estimator(name, n_clusters=len(start), init=start, tol=0, **parameters)
+    known = model.get_params()
+    fixed = {"m": m, "scales": X.var(axis=0).sum() / len(start)}
+    model.set_params(**{key: value for key, value in fixed.items() if key in known})
+    if model.algorithm == "auto":
+        model.set_params(algorithm="plain")
+    model.set_params(max_iter=1).fit(X)
+    return per_pass(lambda n: model.set_params(max_iter=n).fit(X), passes)
+
+
+def beside_fcm():
+    table = {name: {"method": name} for name in RULES}
+    for workload, X, k, m in workloads():
+        start = kmeans_plusplus(X, k, random_state=0)[0]
+        passes = 4 if workload == "embed" else 20
+        base = our_pass("fcm", X, start, m, 3 * passes)
+        for name in RULES:
+            table[name][workload] = our_pass(name, X, start, m, passes) / base
+    show("A pass, as a multiple of fuzzy c-means'", table.values())
+
+
+def beside_peers():
+    X = make_blobs(20_000, 8, centers=8, cluster_std=2, random_state=0)[0]
+    few, plane = X[:3000], X[:3000, :2]
+    start = kmeans_plusplus(few, 8, random_state=0)[0] + 0.01
+    rule, gram = textbook.fcm(2), rbf_kernel(plane, gamma=2 / plane.var(axis=0).sum())
+    memberships = textbook.share(textbook.squared(few, start), 2)
+
+    def package(estimator, data):
+        return lambda n: estimator(n_clusters=8, max_iter=n, error=1e-9, random_state=0).fit(data)
+
+    cases = {
+        "Gustafson-Kessel, 20,000 x 8; fuzzy-c-means": (
+            our_pass("gk", X, start, 2),
+            package(fcmeans.GK, X),
+        ),
+        "Manhattan, 20,000 x 8; NumPy": (
+            our_pass("fcm", X, start, 2, metric="manhattan"),
+            lambda n: textbook.iterate(X, start, rule, n, textbook.manhattan, textbook.medians),
+        ),
+        "Medoids, 20,000 x 8; fuzzy-c-means": (
+            our_pass("fcmedoids", X, start, 2),
+            package(fcmeans.FCMedoids, X),
+        ),
+        "Generalised RBF, b = 1.5, 20,000 x 8; NumPy": (
+            our_pass("kfcm", X, start, 2, kernel="rbf", rbf_b=1.5),
+            lambda n: textbook.generalised_rbf(X, start, 2, 6, 1, 1.5, n),
+        ),
+        "Generalised RBF, b = 1.7, 20,000 x 8; NumPy": (
+            our_pass("kfcm", X, start, 2, kernel="rbf", rbf_b=1.7),
+            lambda n: textbook.generalised_rbf(X, start, 2, 6, 1, 1.7, n),
+        ),
+        "Feature space, 3,000 x 2; NumPy": (
+            our_pass("kfcm-feature", plane, start[:, :2], 2, passes=500),
+            lambda n: textbook.feature_space(gram, memberships, 2, n),
+        ),
+    }
+    rows = [
+        {"method; peer": case, "our pass, ms": ours * 1e3, "times faster": per_pass(peer, 5) / ours}
+        for case, (ours, peer) in cases.items()
+    ]
+    show("Methods with a step of their own", rows)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", UserWarning)
+    for part in sys.argv[1:] or ("beside_fcm", "beside_peers"):
+        globals()[part]()

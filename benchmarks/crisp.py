@@ -24,11 +24,11 @@ def landsat():
     return make_blobs(6435, 36, centers=6, cluster_std=6, random_state=0)[0]
 
 
-def race(case, ours, peer, peer_repeats=3):
+def race(case, ours, peer):
     """Each function fits and returns its cost. Ours runs once first, to load its compiled code."""
     costs = {"ours": ours()}
     seconds = best_time(ours)
-    peer_seconds = best_time(lambda: costs.update(peer=peer()), peer_repeats)
+    peer_seconds = best_time(lambda: costs.update(peer=peer()))
     return {
         "case": case,
         "ours (s)": seconds,
@@ -60,17 +60,14 @@ def prototypes():
         table[column] = pd.qcut(X[:, 3 * column], 5, labels=list("abcde")).astype(str)
     table.columns = table.columns.astype(str)
 
-    def case(n_init):
-        ours = KPrototypes(6, gamma=0.5, random_state=0)
-        peer = PeerPrototypes(6, gamma=0.5, n_init=n_init, random_state=0)
-        return race(
-            f"10 starts, and the peer {n_init}",
-            lambda: ours.fit(table).objective_,
-            lambda: peer.fit(table, categorical=[6, 7, 8, 9]).cost_,
-            peer_repeats=1,
-        )
-
-    show("KPrototypes and kmodes: 6,435 rows, 6 numeric and 4 text columns, k = 6", [case(1)])
+    ours = KPrototypes(6, gamma=0.5, random_state=0)
+    peer = PeerPrototypes(6, gamma=0.5, n_init=1, random_state=0)
+    row = race(
+        "our 10 starts, the peer's 1",
+        lambda: ours.fit(table).objective_,
+        lambda: peer.fit(table, categorical=[6, 7, 8, 9]).cost_,
+    )
+    show("KPrototypes and kmodes: 6,435 rows, 6 numeric and 4 text columns, k = 6", [row])
 
 
 def hesitant():

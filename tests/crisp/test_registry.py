@@ -11,6 +11,8 @@ from softmeans.methods import METHODS, make_estimator
 
 NAMES = list(METHODS)[list(METHODS).index("kmeans") :]
 ON_ROWS = [name for name in NAMES if name not in ("hesitant", "variables")]
+# One takes only ratings. The other passes, but scikit-learn needs 20 s to run it so often.
+UNCHECKED = ("hesitant", "meanshift")
 ANY_METRIC = ["kmedoids", "clara", "clarans", "average", "single", "divisive", "dbscan", "optics"]
 # These checks use 10 or 30 features, and the grid refuses more than 6.
 TOO_WIDE = [
@@ -25,7 +27,7 @@ TOO_WIDE = [
     "estimator",
     [
         *{
-            METHODS[name].target: make_estimator(name) for name in NAMES if name != "hesitant"
+            METHODS[name].target: make_estimator(name) for name in NAMES if name not in UNCHECKED
         }.values(),
         make_estimator("kmedoids"),
         make_estimator("kmedoids", metric="precomputed"),

@@ -67,6 +67,7 @@ def test_raters_are_pooled(frame):
         ([[0.1], [0.1, 0.2]], {}, "same attributes"),
         ([0.1, 0.2], {}, "row per object"),
         ([[[[0.1, 0.2]]]], {}, "flat collection"),
+        (np.array([[[10**400]]]), {}, "flat collection"),
         ([[0.1]], {"scale": (5, 1)}, "lowest and highest"),
         ([[0.1], [0.2]], {"objects": ["a", None]}, "Row 2 does not name"),
         ([[[0.5] * 20_000]] + [[[0.5]]] * 20_000, {}, "limit"),

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from softmeans._backends.arrays import ArrayRows, draw
-from softmeans._validation import as_generator
 
 
 def distinct_rows(rows: ArrayRows) -> ArrayRows:
@@ -64,8 +62,3 @@ def check_row_numbers(init: np.ndarray, n_clusters: int, n_rows: int) -> np.ndar
             f"{n_rows - 1}, or one centre per row, not {init.tolist()}."
         )
     return init.astype(np.intp)
-
-
-def library_seed(random_state: Any) -> int:
-    """For scikit-learn, which takes no Generator and reads NumPy's global state on None."""
-    return int(as_generator(random_state).integers(2**31))

@@ -18,6 +18,7 @@ from softmeans._validation import (
 from softmeans.crisp._centers import EuclideanClusterer, Starts
 from softmeans.crisp._lloyd import lloyd
 from softmeans.crisp._partition import warn_of_empty_clusters
+from softmeans.crisp.library._calls import threads_for
 
 
 class KMeans(EuclideanClusterer):
@@ -96,4 +97,6 @@ class KMeans(EuclideanClusterer):
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 return float(trial.fit(points, sample_weight=sample.weights).inertia_)
 
-        return min((starts.draw(self.init) for _ in range(n_init)), key=final_error)
+        candidates = [starts.draw(self.init) for _ in range(n_init)]
+        with threads_for(points):
+            return min(candidates, key=final_error)

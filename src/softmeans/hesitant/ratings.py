@@ -102,7 +102,7 @@ def _numbers(table: Any) -> np.ndarray | None:
     if isinstance(table, list | tuple):
         return None
     array = np.asanyarray(table)
-    if array.dtype.kind not in "biuf" and array.ndim in (1, 2):
+    if array.dtype.kind not in "biuf" and array.ndim:
         return None
     if array.ndim not in (2, 3) or not array.size:
         raise _shape_error()

@@ -13,7 +13,8 @@ from softmeans._validation import check_choice, check_integer, check_n_clusters
 from softmeans.crisp._centers import EuclideanClusterer
 from softmeans.crisp._exemplars import ExemplarClusterer
 from softmeans.crisp._partition import cut, warn_of_empty_clusters
-from softmeans.crisp._seeds import distinct_rows, library_seed
+from softmeans.crisp._seeds import distinct_rows
+from softmeans.crisp.library._calls import library_seed, threads_for
 
 _EUCLIDEAN_LINKAGES = ("ward", "centroid", "median")
 _LINKAGES = ("average", "complete", "single", "weighted", *_EUCLIDEAN_LINKAGES)
@@ -69,7 +70,9 @@ class BisectingKMeans(EuclideanClusterer):
                 init="k-means++",
                 n_init=check_integer("n_init", self.n_init),
                 random_state=library_seed(self.random_state),
-            ).fit(rows.points(), sample_weight=rows.weights)
+            )
+            with threads_for(rows.X):
+                model.fit(rows.points(), sample_weight=rows.weights)
             centers = np.resize(model.cluster_centers_, (k, rows.shape[1]))
             self._store(space, centers[space.size_order(centers)])
         self.n_iter_ = k

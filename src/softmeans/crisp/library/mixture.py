@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from softmeans._base import Clusterer, order_by_size
 from softmeans._validation import check_choice, check_integer, check_n_clusters, check_rows
 from softmeans.crisp._partition import cluster_sizes
-from softmeans.crisp._seeds import library_seed
+from softmeans.crisp.library._calls import library_seed, threads_for
 
 
 class GaussianMixture(Clusterer):
@@ -49,7 +49,8 @@ class GaussianMixture(Clusterer):
             n_init=check_integer("n_init", self.n_init),
             random_state=library_seed(self.random_state),
         )
-        order = order_by_size(cluster_sizes(model.fit_predict(X - mean), k), model.means_)
+        with threads_for(X):
+            order = order_by_size(cluster_sizes(model.fit_predict(X - mean), k), model.means_)
         self.cluster_centers_, self.weights_ = model.means_[order] + mean, model.weights_[order]
         self.covariances_ = model.covariances_[order]
         self.precisions_cholesky_ = model.precisions_cholesky_[order]

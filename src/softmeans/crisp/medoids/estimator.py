@@ -1,4 +1,4 @@
-"""K-medoids: FasterPAM, PAM, CLARA and CLARANS."""
+"""The k-medoids estimator."""
 
 import functools
 import warnings
@@ -23,12 +23,14 @@ from softmeans._validation import (
     check_n_clusters,
     check_weights,
 )
-from softmeans.crisp import _swaps
 from softmeans.crisp._centers import CenterClusterer
 from softmeans.crisp._metric import MetricClusterer
 from softmeans.crisp._partition import warn_of_empty_clusters
 from softmeans.crisp._seeds import check_row_numbers
 from softmeans.crisp._spaces import Space
+from softmeans.crisp.medoids import _methods
+from softmeans.crisp.medoids._costs import Computed, Costs, Stored
+from softmeans.crisp.medoids._search import Search
 
 _N_STARTS = {"fasterpam": 4, "pam": 1, "clara": 5, "clarans": 2}
 _STARTS = ("auto", "k-means++", "build", "density", "random")
@@ -133,15 +135,17 @@ class KMedoids(MetricClusterer, CenterClusterer):
         measure = functools.partial(distances, metric=self.metric, **self.metric_params_)
         return _MedoidSpace(X, weights, measure)
 
-    def _costs(self, X: np.ndarray, usable: np.ndarray) -> _swaps.Stored | _swaps.Computed:
+    def _costs(self, X: np.ndarray, usable: np.ndarray) -> Costs:
         everyone = len(usable) == len(X)
         if self._precomputed:
-            matrix = _swaps.Stored(X, symmetric=False)
+            matrix = Stored(X, symmetric=False)
             return matrix if everyone else matrix.among(usable)
-        costs = _swaps.Computed(X if everyone else X[usable], self.metric, self.metric_params_)
+        costs = Computed(X if everyone else X[usable], self.metric, self.metric_params_)
         if self.method in ("clara", "clarans"):
             return costs
-        check_pairwise_size(len(usable), f"KMedoids({self.method!r})", "the method 'clara'")
+        check_pairwise_size(
+            len(usable), f"KMedoids(method={self.method!r})", "CLARA (method 'clara')"
+        )
         return costs.among(slice(None))
 
     def _search(self, X: np.ndarray, usable: np.ndarray, space: Space) -> np.ndarray:
@@ -158,12 +162,16 @@ class KMedoids(MetricClusterer, CenterClusterer):
             def score(medoids: np.ndarray) -> float:
                 return space.objective(self._centers(X, usable[medoids]))
 
-            return _swaps.clara(costs, weights, k, init, size, n_init, self.max_iter, score, rng)
+            return _methods.clara(costs, weights, k, init, size, n_init, self.max_iter, score, rng)
 
-        search = {"pam": _swaps.pam, "fasterpam": _swaps.faster_pam, "clarans": _swaps.clarans}
+        search = {
+            "pam": _methods.pam,
+            "fasterpam": _methods.faster_pam,
+            "clarans": _methods.clarans,
+        }
 
-        def run(stream: np.random.Generator) -> _swaps.Search:
-            start = _swaps.start(init, costs, weights, k, stream)
+        def run(stream: np.random.Generator) -> Search:
+            start = _methods.start(init, costs, weights, k, stream)
             return search[self.method](costs, weights, start, self.max_iter, stream)
 
         random = self.method == "clarans" or (isinstance(init, str) and init != "build")

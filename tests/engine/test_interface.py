@@ -120,6 +120,14 @@ def test_acceleration_saves_passes_and_displacement_saves_distances():
     assert cached["objective_"] == pytest.approx(plain["objective_"], rel=1e-5)
 
 
+@pytest.mark.parametrize("data", [X + 1e9, (X * 4 + 128).astype("u1")], ids=["offset", "uint8"])
+def test_a_run_that_begins_in_float32_ends_with_all_digits(data):
+    model = FuzzyCMeans(6, m=1.5, init=FuzzyCMeans(6, random_state=0).fit(data).cluster_centers_)
+    quick = model.set_params(tol=1e-11).fit(data).cluster_centers_
+    plain = model.set_params(algorithm="plain").fit(data).cluster_centers_
+    assert_allclose(quick, plain, rtol=2e-16, atol=1e-8)
+
+
 def test_progress_goes_to_standard_error(capsys):
     model = FuzzyCMeans(3, n_init=1, verbose=True).fit(SMALL)
     out, err = capsys.readouterr()

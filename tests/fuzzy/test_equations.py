@@ -11,6 +11,8 @@ from sklearn.datasets import make_blobs
 import softmeans as sm
 from softmeans.fuzzy import _feature_space
 
+pytestmark = pytest.mark.filterwarnings("ignore:The centres were still moving")
+
 STEPS = 4
 X, GROUPS = make_blobs(203, 5, centers=5, cluster_std=1.5, center_box=(10, 30), random_state=3)
 FIRST = np.unique(GROUPS, return_index=True)[1]
@@ -60,7 +62,9 @@ RULES = {
 
 def stepped(model, data=X, start=START):
     algorithm = "plain" if model.algorithm == "auto" else model.algorithm
-    options = {"init": start, "max_iter": STEPS, "tol": 0, "algorithm": algorithm}
+    # In attribute means, tol also says how far each row's own iteration goes.
+    tol = 1e-12 if isinstance(model, sm.AttributeCMeans) else 0
+    options = {"init": start, "max_iter": STEPS, "tol": tol, "algorithm": algorithm}
     return model.set_params(n_clusters=len(start), **options).fit(data)
 
 

@@ -14,6 +14,7 @@ from softmeans._engine.acceleration import Plain, accelerator
 from softmeans._engine.density import density_start
 from softmeans._engine.fuzzifier import COLLAPSED_BELOW, separation
 from softmeans._engine.method import Method
+from softmeans._engine.precision import rough_copy
 from softmeans._engine.survey import Survey
 
 STARTS = {
@@ -25,6 +26,9 @@ STARTS = {
 _MAX_REFITS = 4
 # Starts are only compared on the sample, which needs no more digits than this.
 _TRIAL_TOL = 1e-3
+# How far a run goes in float32, and the passes that it leaves for float64.
+_ROUGH_TOL = 1e-5
+_FINISHING_PASSES = 10
 
 # Told after each pass: the passes so far, and the centres' shift as a multiple of the tolerance.
 Progress = Callable[[int, float], None]
@@ -65,11 +69,31 @@ class Fit(NamedTuple):
 def converge(
     rows: Rows, method: Method, state: np.ndarray, spread: float, settings: Settings
 ) -> Run:
-    """Iterate until the plain step moves no centre by more than ``tol`` times the data's radius."""
+    """Iterate until the plain step moves no centre by more than ``tol`` times the data's radius.
+
+    A large accelerated run comes near in float32, and finishes in the rows' own precision.
+    """
+    accelerated = settings.algorithm == "auto" and method.acceleration == "gradient"
+    rough = None
+    if accelerated and settings.tol and settings.max_iter > 2 * _FINISHING_PASSES:
+        rough = rough_copy(rows, len(state), method.constants.m, spread)
+    if rough is None:
+        return _iterate(rows, method, state, spread, settings)
+    budget = settings.max_iter - _FINISHING_PASSES
+    early = replace(settings, tol=max(settings.tol, _ROUGH_TOL), max_iter=budget)
+    near = _iterate(rough, method, state, spread, early)
+    # Centres that only float64 tells apart would never part again.
+    state = state if starts.duplicates(near.state) else near.state
+    return _iterate(rows, method, state, spread, settings, near.n_passes)
+
+
+def _iterate(
+    rows: Rows, method: Method, state: np.ndarray, spread: float, settings: Settings, done: int = 0
+) -> Run:
     precision = 4 * float(np.finfo(rows.dtype).eps)
     limit = max(settings.tol, precision) ** 2 * spread if settings.tol else -1
     strategy = accelerator(method, spread, precision) if settings.algorithm == "auto" else Plain()
-    for n_passes in range(1, settings.max_iter + 1):
+    for n_passes in range(done + 1, settings.max_iter + 1):
         step = method.step(rows, state)
         retreat = strategy.retreat(state, step)
         if retreat is not None:

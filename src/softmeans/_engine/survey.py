@@ -7,12 +7,11 @@ import numpy as np
 from softmeans._backends.arrays import ArrayRows
 from softmeans._backends.rows import Rows
 from softmeans._engine.method import fuzzy_c_means
+from softmeans._engine.precision import float32_holds_spread
 
 _SAMPLE_ROWS = 2048
 _SAMPLE_ROWS_PER_CLUSTER = 8
 _ORIGIN_ROWS = 64
-# Outside these spreads, float32 squares lose digits or overflow.
-_FLOAT32_SPREADS = 1e-26, 1e26
 _SMALLEST_REACH = 1e-140
 
 
@@ -43,9 +42,9 @@ def survey(rows: Rows, n_clusters: int, center: bool = True) -> Survey:
     total_weight = float(weights.mean())
     spread = max(sums.objective - float((mean * sums.terms[0]).sum()), 0) / total_weight
 
-    low, high = _FLOAT32_SPREADS
-    reach = 0 if low < spread < high else np.abs(sample.points(slice(_ORIGIN_ROWS))).max()
-    if rows.dtype == np.float32 and not low < spread < high and (reach or spread):
+    ordinary = float32_holds_spread(spread)
+    reach = 0 if ordinary else np.abs(sample.points(slice(_ORIGIN_ROWS))).max()
+    if rows.dtype == np.float32 and not ordinary and (reach or spread):
         rows.dtype = np.dtype(np.float64)
         return survey(rows, n_clusters, center)
     if spread < _SMALLEST_REACH**2 and 0 < reach < _SMALLEST_REACH:

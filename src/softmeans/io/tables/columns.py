@@ -7,7 +7,7 @@ import polars as pl
 from softmeans.io.tables.dates import DATE, DATE_TYPE, parse_dates
 from softmeans.io.tables.grid import spread
 from softmeans.io.tables.numbers import NumberStyle, NumberSurvey, finite, parse_numbers
-from softmeans.io.tables.options import DateOrder
+from softmeans.io.tables.options import DateOrder, Decimal
 from softmeans.io.tables.words import ERROR, GAP, parse_words, trim
 
 Kind = Literal["numbers", "dates", "text"]
@@ -30,10 +30,12 @@ class Survey:
     """The kind of a column, judged by a sample of its cells unless the caller knows it.
 
     For a column of text cells, ``numbers`` tells how they spell numbers, and ``mixed`` that most
-    are numbers but too many are not.
+    are numbers but too many are not. ``decimal`` is the mark that the column shows, or that it
+    showed before it was turned into floats.
     """
 
-    def __init__(self, cells: pl.Series, kind: Kind | None = None) -> None:
+    def __init__(self, cells: pl.Series, kind: Kind | None, decimal: Decimal | None = None) -> None:
+        self.decimal = decimal
         self.numbers: NumberSurvey | None = None
         self.mixed = False
         if cells.dtype != pl.String or kind in ("text", "dates"):
@@ -44,6 +46,7 @@ class Survey:
         sample = sample.filter(~sample.str.contains(f"{GAP}|{ERROR}"))
         self.numbers = NumberSurvey(sample)
         self.kind = kind or self._kind_of_text(sample, self.numbers.readable)
+        self.decimal = self.numbers.decimal if self.kind == "numbers" else None
 
     def _kind_of_text(self, sample: pl.Series, readable: pl.Series) -> Kind:
         good, bad = sample.filter(readable), sample.filter(~readable)

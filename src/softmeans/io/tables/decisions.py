@@ -16,6 +16,7 @@ from softmeans.io.tables.options import DateOrder, Decimal, ReadOptions
 from softmeans.io.tables.words import listed, quoted, rows_named, trim
 
 _NOTES_OF_A_KIND = 6
+_DECIMAL_COMMA = "with a decimal comma"
 
 
 class Decisions:
@@ -40,7 +41,7 @@ class Decisions:
         self._notes: dict[str, list[str]] = defaultdict(list)
         self._dressed: dict[str, list[str]] = defaultdict(list)
         self.doubts: dict[str, str] = {}
-        self._decimals = decimals_shown(surveys)
+        self._decimals = {survey.decimal for survey in surveys.values()} - {None}
         orders = {
             key: _order_shown(trim(cells[key]))
             for key, survey in surveys.items()
@@ -55,6 +56,9 @@ class Decisions:
         for key, survey in surveys.items():
             if survey.kind == "numbers" and survey.numbers:
                 self.types[key] = ColumnType("numbers", self._style(key, survey.numbers))
+            elif survey.decimal == "comma":
+                self.types[key] = ColumnType("numbers", NumberStyle("comma"))
+                self._dressed[_DECIMAL_COMMA].append(key)
             elif key in orders:
                 self.types[key] = ColumnType("dates", date_order=self._order(key, *orders[key]))
             elif survey.mixed:
@@ -66,7 +70,7 @@ class Decisions:
         if decimal is None and numbers.ambiguous:
             decimal = self._last_resort(key)
         if decimal == "comma" and (numbers.decimal or numbers.ambiguous):
-            self._dressed["with a decimal comma"].append(key)
+            self._dressed[_DECIMAL_COMMA].append(key)
         if numbers.signs:
             self._dressed[f"as numbers, without {listed(numbers.signs)}"].append(key)
         if len(numbers.signs) > 1:
@@ -74,14 +78,15 @@ class Decisions:
         return NumberStyle(decimal or "point", numbers.unit, numbers.fractions)
 
     def _last_resort(self, key: str) -> Decimal:
-        """The mark of an earlier file, or the one that this file's format implies."""
+        """The mark of an earlier file or the one that the format implies, unless they differ."""
         cells = trim(self._cells[key])
         position = first_ambiguous(cells)
         mark = "," if "," in cells[position] else "."
-        if (self._usual.decimal or mark in self._point_implied_by) and not self._decimals:
-            if not self._usual.decimal and mark == ",":
+        implied = "point" if mark in self._point_implied_by else None
+        if not self._decimals and (decimal := _only({self._usual.decimal, implied})):
+            if decimal == "point" and mark == ",":
                 self._dressed["with commas as thousands marks (see --decimal)"].append(key)
-            return self._usual.decimal or "point"
+            return decimal
         raise TableError(
             f"{self._cell(key, position)} could have a decimal mark or a thousands mark. "
             "Use --decimal point or --decimal comma."
@@ -126,11 +131,6 @@ class Decisions:
             if len(notes) > _NOTES_OF_A_KIND:
                 lines.append(f"The like holds for {len(notes) - _NOTES_OF_A_KIND:,} more columns.")
         return lines
-
-
-def decimals_shown(surveys: dict[str, Survey]) -> set[Decimal]:
-    numbers = (survey.numbers for survey in surveys.values() if survey.kind == "numbers")
-    return {survey.decimal for survey in numbers if survey and survey.decimal}
 
 
 def _only(choices: Iterable[Any]) -> Any:

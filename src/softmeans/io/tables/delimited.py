@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from itertools import islice
 from typing import BinaryIO
@@ -18,8 +18,9 @@ from softmeans.io.tables.options import SEPARATORS, ReadOptions
 Opener = Callable[[], BinaryIO]
 
 MAX_LINE = 1 << 24
-_BLOCK = 1 << 23
-_HEAD_ROWS = 100
+_BLOCK = 1 << 22
+_HEAD_ROWS = 200
+_NUMBER_START = re.compile(r"\W*\d")
 _OTHER_TEXT = re.compile(r'\s*(\[\s*[\[{]|\{\s*"|<\?xml|<!doctype|<html|%PDF)', re.IGNORECASE)
 
 
@@ -32,19 +33,21 @@ def read_delimited(open_bytes: Opener, options: ReadOptions) -> Grid:
         raise TableError("It holds JSON, XML, HTML or PDF, not a table. Save the table as CSV.")
     separator = options.separator_mark or _separator(head)
     first_rows = list(islice(_split_rows(head, separator, 1), _HEAD_ROWS))
-    keys = column_keys(_width(first_rows))
-    indented = _lacks_corner(first_rows, len(keys))
+    usual, width = _widths(first_rows)
+    keys = column_keys(width)
+    indented = _lacks_corner(first_rows, width)
 
     def batches() -> Iterator[pl.DataFrame]:
         row = 1
         # A block costs a little for each column, so wide tables take larger ones.
-        size = max(_BLOCK, min(20_000 * len(keys), 32 * _BLOCK))
+        size = max(_BLOCK, min(width * _BLOCK // 400, 64 * _BLOCK))
         for block in [head] if whole else _blocks(open_bytes, encoding, size):
             if indented and row == 1:
                 block = f'""{separator}{block}'
-            batch = _parse_quickly(block, separator, keys)
+            batch = _parse_quickly(block, separator, keys, usual)
             if batch is None:
-                batch = _parse_carefully(block, separator, keys, row, grid.short_rows)
+                batch, lengths = _parse_carefully(block, separator, keys, row)
+                grid.short_rows |= {at for at, n in enumerate(lengths, row) if 1 < n < usual}
             grid.ends_abruptly = not block.endswith("\n")
             row += batch.height
             yield batch
@@ -73,7 +76,7 @@ def _encoding(open_bytes: Opener) -> str:
     return found["encoding"]
 
 
-def _blocks(open_bytes: Opener, encoding: str, size: int) -> Iterator[str]:
+def _blocks(open_bytes: Opener, encoding: str, size: int) -> Generator[str, None, None]:
     """About ``size`` characters at a time, ending where a row ends."""
     with io.TextIOWrapper(open_bytes(), encoding) as file:
         try:
@@ -124,18 +127,14 @@ def _marks(line: str) -> str:
     return marks or " " * bool(re.search(r"\S +[-+.]?\d", line))
 
 
-def _width(rows: list[list[str]]) -> int:
-    """That of a usual row, or of the header if rows leave out their last empty cells."""
+def _widths(rows: list[list[str]]) -> tuple[int, int]:
+    """The number of cells in a usual row, and the most in any row down to the header."""
     counts = Counter(len(row) for row in rows if len(row) > 1)
-    usual = max(counts, key=lambda width: (counts[width], width), default=1)
-    widest = usual
-    for row in rows:
-        widest = max(widest, len(row))
-        if len(row) >= usual and any(re.match(r"\W*\d", cell) for cell in row[1:]):
-            break
-        if len(row) == usual > 2 and all(row):
-            break
-    return widest
+    # Rows count by their length, so that a long list of details does not outvote the table.
+    usual = max(counts, key=lambda width: (counts[width] * (width - 1), width), default=1)
+    is_data = (len(row) >= usual and any(map(_NUMBER_START.match, row[1:])) for row in rows)
+    data_start = next((number for number, found in enumerate(is_data) if found), 1)
+    return usual, max([usual, *map(len, rows[: max(data_start, 1)])])
 
 
 def _lacks_corner(rows: list[list[str]], width: int) -> bool:
@@ -149,7 +148,7 @@ def _lacks_corner(rows: list[list[str]], width: int) -> bool:
     )
 
 
-def _parse_quickly(block: str, separator: str, keys: list[str]) -> pl.DataFrame | None:
+def _parse_quickly(block: str, separator: str, keys: list[str], usual: int) -> pl.DataFrame | None:
     """Polars' reading of a block, unless it has loose quotes or rows of the wrong length."""
     if separator == " " or ('"' in block and f'{separator} "' in block):
         return None
@@ -157,28 +156,28 @@ def _parse_quickly(block: str, separator: str, keys: list[str]) -> pl.DataFrame 
         data = f"{separator.join(keys)}\n{block}".encode()
         batch = pl.read_csv(data, separator=separator, infer_schema=False)
         # Polars fills a short row with nulls, so compare with the rows that end in an empty cell.
-        unfinished = (batch[keys[-1]].is_null() & batch[keys[:2][-1]].is_not_null()).sum()
+        unfinished = (batch[keys[usual - 1]].is_null() & batch[keys[:2][-1]].is_not_null()).sum()
         if not unfinished or unfinished <= block.count(f"{separator}\n"):
             return batch
     return None
 
 
 def _parse_carefully(
-    block: str, separator: str, keys: list[str], first_row: int, short_rows: set[int]
-) -> pl.DataFrame:
+    block: str, separator: str, keys: list[str], first_row: int
+) -> tuple[pl.DataFrame, list[int]]:
+    """The csv module's reading of a block, and how many cells each row had."""
     width = len(keys)
-    rows = []
+    rows, lengths = [], []
     for number, row in enumerate(_split_rows(block, separator, first_row), first_row):
         if any(map(str.strip, row[width:])):
             raise TableError(
                 f"Row {number} has {len(row)} cells, but the table has {width}. Put quotes around "
                 f"a cell that has {separator!r} in it, or name the right one with --separator."
             )
-        if 1 < len(row) < width:
-            short_rows.add(number)
+        lengths.append(len(row))
         rows.append(row[:width] + [""] * (width - len(row)))
     cells = pl.DataFrame(rows, schema=dict.fromkeys(keys, pl.String), orient="row")
-    return cells.select(pl.all().replace("", None))
+    return cells.select(pl.all().replace("", None)), lengths
 
 
 def _split_rows(block: str, separator: str, first_row: int) -> Iterator[list[str]]:

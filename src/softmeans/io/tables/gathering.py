@@ -4,32 +4,37 @@ import polars as pl
 
 from softmeans.io.tables.grid import spread
 from softmeans.io.tables.layout import ROW, Layout
+from softmeans.io.tables.numbers import EITHER_MARK, with_points
+from softmeans.io.tables.options import Decimal
 from softmeans.io.tables.words import GAP, PADDING
+
+Marks = dict[str, Decimal | None]
 
 # Codes such as 00123, and digits past a float's precision, need a closer look.
 _CODE = r"^\s*(0\d+|\d{16,})\s*$"
 
 
-def gather(layout: Layout, as_text: set[str]) -> pl.DataFrame:
-    """All the data rows. Text columns that hold only plain numbers and gaps become floats.
+def gather(layout: Layout, as_text: set[str]) -> tuple[pl.DataFrame, Marks]:
+    """All the data rows, and the columns of text that were turned into floats on the way.
 
-    Floats take half the memory of text or less, and need no more work. Columns in ``as_text``
-    stay as they are.
+    These hold nothing but bare numbers and gaps. Floats take half the memory of text or less,
+    and need no more work. Each comes with the decimal mark that it showed; one that showed none
+    was read with a point. Columns in ``as_text`` stay as they are.
     """
     parts: list[pl.DataFrame] = []
-    plain: list[str] | None = None
+    plain: Marks = {}
     # Columns that stopped being plain after their first cells had been converted.
     spoiled: list[str] = []
     for batch in layout.batches():
-        if plain is None:
-            plain = _without_codes(batch.drop(as_text).select(pl.col(pl.String)))
-        floats = _plain_floats(batch[plain]) if plain else {}
+        if not parts:
+            plain = _marks(batch.drop(as_text).select(pl.col(pl.String)))
+        floats = _plain_floats(batch, plain)
         if parts:
             spoiled += [key for key in plain if key not in floats]
-        plain = list(floats)
-        parts.append(batch.with_columns(floats.values()))
+        plain = {key: plain[key] for key in floats}
+        parts.append(pl.DataFrame([floats.get(cells.name, cells) for cells in batch]))
     gathered = pl.concat([part.drop(spoiled) for part in parts])
-    return with_text(gathered, layout, spoiled).select(parts[0].columns)
+    return with_text(gathered, layout, spoiled), plain
 
 
 def with_text(gathered: pl.DataFrame, layout: Layout, keys: list[str]) -> pl.DataFrame:
@@ -39,24 +44,38 @@ def with_text(gathered: pl.DataFrame, layout: Layout, keys: list[str]) -> pl.Dat
     return gathered.with_columns(pl.concat(batch[[ROW, *keys]] for batch in layout.batches()))
 
 
-def _without_codes(cells: pl.DataFrame) -> list[str]:
+def _marks(cells: pl.DataFrame) -> Marks:
+    """The columns that may be plain, judged by a sample."""
     if cells.is_empty():
-        return []
-    sample = cells[spread(cells.height, 200)]
-    coded = sample.select(pl.all().str.contains(_CODE).any()).row(0)
-    return [key for key, is_coded in zip(cells.columns, coded, strict=True) if not is_coded]
+        return {}
+    sample = pl.concat(cells[spread(cells.height, 200)].get_columns(), rechunk=True).fill_null("")
+
+    def count(pattern: str) -> list[int]:
+        return sample.str.contains(pattern).to_numpy().reshape(cells.width, -1).sum(axis=1).tolist()
+
+    counts = map(count, [_CODE, r"\.\d", r",\d", EITHER_MARK.replace("^", r"^\s*[+-]?", 1)])
+    marks: Marks = {}
+    for key, codes, points, commas, either in zip(cells.columns, *counts, strict=True):
+        shown = 5 * either < 4 * (points + commas)
+        if not codes:
+            marks[key] = None if not shown else "comma" if commas > points else "point"
+    return marks
 
 
-def _plain_floats(cells: pl.DataFrame) -> dict[str, pl.Series]:
-    converted = cells.select(pl.all().cast(pl.Float64, strict=False))
+def _plain_floats(batch: pl.DataFrame, marks: Marks) -> dict[str, pl.Series]:
+    if not marks:
+        return {}
+    cells = batch[list(marks)]
+    commas = pl.col([key for key, mark in marks.items() if mark == "comma"])
+    pointed = cells.with_columns(with_points(commas))
+    converted = pointed.select(pl.all().cast(pl.Float64, strict=False))
     plain = {}
-    for text, floats, total in zip(cells, converted, converted.sum().row(0), strict=True):
+    for text, floats, total in zip(pointed, converted, converted.sum().row(0), strict=True):
         # A sum that is finite rules out NaN and infinity.
         if floats.null_count() > text.null_count() or total - total != 0:
-            text = text.str.strip_chars(PADDING)
-            floats = text.cast(pl.Float64, strict=False).fill_nan(None)
-            others = text.filter(~floats.is_finite().fill_null(False))
-            if floats.null_count() == len(floats) or not others.str.contains(GAP).all():
+            floats = text.str.strip_chars(PADDING).cast(pl.Float64, strict=False).fill_nan(None)
+            others = cells[text.name].filter(~floats.is_finite().fill_null(False))
+            if not floats.count() or not others.str.strip_chars(PADDING).str.contains(GAP).all():
                 continue
         plain[floats.name] = floats
     return plain

@@ -65,14 +65,18 @@ class _Sheet:
         self.text = matrix(cells.fill_null(""))
         self.numbers = matrix(parse_numbers(cells, NumberStyle()))
         self.filled = matrix(cells.is_not_null())
-        self.value = matrix((looks_numeric(cells) | cells.str.contains(DATE)).fill_null(False))
+        self.date = matrix(cells.str.contains(DATE).fill_null(False))
+        self.value = self.date | matrix(looks_numeric(cells))
         gap = matrix(cells.str.contains(f"{GAP}|{ERROR}").fill_null(False))
         self.word = self.filled & ~self.value & ~gap
         self.rows: list[int] = np.flatnonzero(self.filled.any(axis=1)).tolist()
-        # The later rows, less one that may be a footnote, show what the columns hold.
-        body = self.rows[len(self.rows) // 2 : -1 if len(self.rows) > 4 else None]
-        self.numeric = self.value[body].sum(axis=0) > self.word[body].sum(axis=0)
         self.fill = self.filled.sum(axis=1)
+        # The table's later rows, less one that may be a footnote, show what the columns hold.
+        start = np.argmax(self.fill >= 0.75 * self.fill.max(initial=0)) if self.rows else 0
+        body = [row for row in self.rows if row >= start]
+        body = body[len(body) // 2 : -1 if len(body) > 4 else None]
+        self.numeric = self.value[body].sum(axis=0) > self.word[body].sum(axis=0)
+        self.in_use = self.filled[body].any(axis=0)
         self.usual_fill = np.median(self.fill[body]) if body else 0
 
     def _is_full(self, row: int) -> bool:
@@ -97,9 +101,10 @@ class _Sheet:
                 break
 
         def merit(row: int) -> tuple[bool, int, bool]:
-            names = self.text[row, self.filled[row]]
-            remark = names[0].endswith(":") or names[0].startswith("# ")
-            return not remark, len(set(names)), not self._stands_apart(row)
+            start = self.text[row, self.filled[row]][0]
+            names = set(self.text[row, self.filled[row] & self.in_use])
+            remark = start.endswith(":") or start.startswith("# ")
+            return not remark, len(names), not self._stands_apart(row)
 
         best = max(candidates, key=merit, default=None)
         first = self.first_full_row()
@@ -129,12 +134,15 @@ class _Sheet:
         known = self.numeric & ~np.isnan(self.numbers[row])
         own, below = self.numbers[row, known], self.numbers[row + 1 :, known]
         corner = self.text[row, 0]
-        if _LABEL.fullmatch(corner) or (self.value[row] & ~known).sum() > max(2, len(own)):
+        dates_above_numbers = self.date[row] & self.numeric & ~self.date[row + 1 :].any(axis=0)
+        if _LABEL.fullmatch(corner) or dates_above_numbers.sum() > 1:
             return True
         steps = np.diff(own)
         if len(own) < 2 or not ((steps > 0).all() or (steps < 0).all()):
             return False
-        if self.word[row, self.numeric].any() or (not corner and self.filled[row + 1 :, 0].all()):
+        whole = (own % 1 == 0).all()
+        worded = self.word[row, self.numeric].any() and (whole or len(own) > 3)
+        if worded or (not corner and not self.numeric[0] and self.filled[row + 1 :, 0].all()):
             return True
         below = below[~np.isnan(below).any(axis=1)]
         if not len(below):
@@ -143,7 +151,7 @@ class _Sheet:
         outside = ((own < below.min(axis=0)) | (own > below.max(axis=0))).mean() > 0.5
         years = ((own >= 1800) & (own <= 2200)).all()
         unlike = (below % 1 != 0).mean() > 0.8 or (outside and (years or len(own) > 3))
-        return bool((len(own) > 7 and not ordered_too) or ((own % 1 == 0).all() and unlike))
+        return bool((len(own) > 7 and not ordered_too) or (whole and unlike))
 
     def _holds_units(self, row: int) -> bool:
         words = self.text[row, self.word[row]]

@@ -17,16 +17,16 @@ ROW = "row"
 class Layout:
     """Where the table lies in a grid.
 
-    ``names`` and ``units`` go by column key; a column without a name has "". Rows whose numbers
-    are in ``left_out`` are skipped, as are empty rows and repeats of the header.
+    ``names`` and ``units`` go by column key; a column without a name has "". Empty rows and
+    repeats of the header are skipped.
     """
 
     def __init__(self, grid: Grid, header_row: int | None) -> None:
         self.grid = grid
-        self.left_out: list[int] = []
         self.units: dict[str, str] = {}
         self._header_notes: list[str] = []
         self._header: dict[str, str] = {}
+        self._summaries: dict[int, str] = {}
         self._empty_rows: list[int] = []
         self._repeats: list[int] = []
         self._start = 0
@@ -63,6 +63,10 @@ class Layout:
             skipped = rows_named(range(row + 2, self._start + 1))
             notes.append(f"Skipped {skipped} under the header: units or descriptions, not data.")
 
+    def leave_out(self, summaries: dict[int, str]) -> None:
+        """From now on skip these rows too, given as labels by row number."""
+        self._summaries = summaries
+
     def batches(self) -> Iterator[pl.DataFrame]:
         """The cells of the data rows, and their numbers in the column `ROW`."""
         batches, self._begun = self._begun or self.grid.batches(), None
@@ -87,7 +91,7 @@ class Layout:
             repeats = [named[ROW][at] for at in rows if _filled_cells(named, at) == self._header]
         self._empty_rows += empty
         self._repeats += repeats
-        dropped = [*empty, *repeats, *self.left_out]
+        dropped = [*empty, *repeats, *self._summaries]
         return batch.filter(~pl.col(ROW).is_in(dropped)) if dropped else batch
 
     def notes(self, rows: pl.Series) -> list[str]:
@@ -99,6 +103,10 @@ class Layout:
             notes.append(
                 f"Skipped the header where it is repeated, in {rows_named(self._repeats)}."
             )
+        if self._summaries:
+            label = quoted(next(iter(self._summaries.values())))
+            numbers = rows_named(list(self._summaries))
+            notes.append(f"Left out {numbers} ({label}): totals or footnotes, not data.")
         short = rows.filter(rows.is_in(list(self.grid.short_rows))).to_list()
         if short == [rows[-1]] and self.grid.ends_abruptly:
             raise TableError(f"It ends in the middle of row {rows[-1]}, so it is cut short.")

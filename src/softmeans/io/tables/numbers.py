@@ -1,10 +1,12 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, $12, 12%, (12) and 12 kg."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import polars as pl
 
 from softmeans.io.tables.options import Decimal
+
+_Cells = TypeVar("_Cells", pl.Series, pl.Expr)
 
 # Full-width digits and signs, other minus signs, and the spaces and apostrophes in thousands.
 _LOOKALIKES = (
@@ -22,7 +24,7 @@ _PARTS = (
     r"(?<digits>[.,]?[0-9](?:[0-9., ]*[0-9])?\.?(?:[eE][+-]?[0-9]+)?)"
     r"(?<trailing>-)? *(?<after>[\p{L}\p{Sc}%°][\p{L}\p{Sc}°/²³.]{0,7})?(?<close>\))?$"
 )
-_EITHER = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
+EITHER_MARK = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
 def _grammar(decimal: str, thousands: str) -> str:
@@ -64,17 +66,19 @@ class NumberSurvey:
 
 def _decimal_shown(parts: pl.DataFrame) -> Decimal | None:
     """The mark that a column's own cells settle on, if they do."""
-    points = (parts["point"] & ~parts["comma"]).sum()
-    commas = (parts["comma"] & ~parts["point"]).sum()
+    telling = parts.filter(pl.col("point") != pl.col("comma"))
     either = parts.filter("either")
-    # One mistyped 1,5 must not turn a column of 1.234 into thousands.
-    if max(points, commas) > max(4 * min(points, commas), either.height / 20):
+    if telling.is_empty():
+        # Those who count in dollars, pounds and yen put commas between thousands.
+        priced = either["sign"].str.contains("^[$£¥\uffe5]") & either["digits"].str.contains(",")
+        return "point" if priced.any() else None
+    points, commas = telling["point"].sum(), telling["comma"].sum()
+    # One mistyped 1,5 must not turn a column of 1.234 into thousands. One 1.234,5 does.
+    plenty = (
+        4 * telling.height > either.height or telling["digits"].str.contains("[.,].*[.,]").any()
+    )
+    if plenty and max(points, commas) > 4 * min(points, commas):
         return "point" if points > commas else "comma"
-    # Prices have no third decimal, and a column with some has few whole numbers.
-    priced = either["sign"].str.contains(_CURRENCY).any()
-    whole = (parts["point"] & parts["comma"] & ~parts["either"]).sum()
-    if points == commas == 0 and (priced or min(either.height, whole) >= 20):
-        return "point" if either["digits"].str.contains(",").any() else "comma"
     return None
 
 
@@ -89,14 +93,17 @@ def looks_numeric(cells: pl.Series) -> pl.Series:
 
 def parse_numbers(cells: pl.Series, style: NumberStyle) -> pl.Series:
     """Trimmed cells as finite floats, with null for each that is not a number."""
-    plain = cells
-    if style.decimal == "comma":
-        plain = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+    plain = with_points(cells) if style.decimal == "comma" else cells
     values = plain.cast(pl.Float64, strict=False)
     dressed = (values.is_null() & cells.is_not_null()).arg_true()
     if len(dressed):
         values = values.scatter(dressed, _parse_dressed(cells.gather(dressed), style))
     return finite(values)
+
+
+def with_points(cells: _Cells) -> _Cells:
+    """1,5 as 1.5, and 1.234 as something that no longer passes for a bare number."""
+    return cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
 
 
 def finite(values: pl.Series) -> pl.Series:
@@ -135,7 +142,7 @@ def _split(cells: pl.Series) -> pl.DataFrame:
             digits,
             sign=pl.coalesce("after", "before", pl.lit("")),
             negative=opened | minus,
-            either=digits.str.contains(_EITHER).fill_null(False),
+            either=digits.str.contains(EITHER_MARK).fill_null(False),
             **{
                 mark: (sound & digits.str.contains(grammar)).fill_null(False)
                 for mark, grammar in _GRAMMARS.items()

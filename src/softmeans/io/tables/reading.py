@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from softmeans.io.tables.columns import Kind, Survey
-from softmeans.io.tables.decisions import Decisions, decimals_shown
+from softmeans.io.tables.decisions import Decisions
 from softmeans.io.tables.formats import read_grid, source_name
 from softmeans.io.tables.gathering import gather, with_text
 from softmeans.io.tables.grid import TableError
@@ -14,7 +14,7 @@ from softmeans.io.tables.layout import ROW, Layout
 from softmeans.io.tables.options import ReadOptions
 from softmeans.io.tables.summaries import summary_rows
 from softmeans.io.tables.table import Table
-from softmeans.io.tables.words import fold, quoted, rows_named, trim
+from softmeans.io.tables.words import fold, trim
 
 _NOTHING_SAID = ReadOptions()
 
@@ -55,69 +55,72 @@ def read_table(
             key: wanted.get(fold(column), "text" if text is True else None)
             for key, column in layout.unique_names(list(layout.names)).items()
         }
-        return _read(name, layout, kinds, options, usual)
+        return _Reading(layout, kinds, options, usual).table(name)
     except TableError as error:
         raise ValueError(f"Cannot read {name}. {error}") from error
 
 
-def _read(
-    name: str,
-    layout: Layout,
-    kinds: dict[str, Kind | None],
-    options: ReadOptions,
-    usual: ReadOptions,
-) -> Table:
-    cells = gather(layout, {key for key, kind in kinds.items() if kind in ("text", "dates")})
-    if cells.is_empty():
-        raise TableError("It has no rows of data.")
-    cells, decisions = _decide(cells, layout, kinds, options, usual)
-    summaries = [] if layout.grid.names else summary_rows(cells, decisions.values)
-    if summaries:
-        # Deciding again gives exactly what the table would have given without them.
-        layout.left_out = [row for row, _ in summaries]
-        cells = cells.filter(~pl.col(ROW).is_in(layout.left_out))
-        cells, decisions = _decide(cells, layout, kinds, options, usual)
-    notes = layout.notes(cells[ROW])
-    if summaries:
-        notes.append(
-            f"Left out {rows_named(layout.left_out)} ({quoted(summaries[0][1])}): "
-            "totals or footnotes, not data."
+class _Reading:
+    """A table's ``cells`` on their way to having types. ``kinds`` are those that the caller set."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        kinds: dict[str, Kind | None],
+        options: ReadOptions,
+        usual: ReadOptions,
+    ) -> None:
+        self.layout, self.kinds, self.options, self.usual = layout, kinds, options, usual
+        as_text = {key for key, kind in kinds.items() if kind in ("text", "dates")}
+        self.cells, self.plain = gather(layout, as_text)
+
+    def table(self, name: str) -> Table:
+        layout, decisions = self.layout, self._decide()
+        summaries = {} if layout.grid.names else summary_rows(self.cells, decisions.values)
+        if summaries:
+            # Deciding again gives exactly what the table would have given without them.
+            layout.leave_out(summaries)
+            self.cells = self.cells.filter(~pl.col(ROW).is_in(list(summaries)))
+            decisions = self._decide()
+        names = decisions.names
+        return Table(
+            name=name,
+            values=pl.DataFrame({names[column.name]: column for column in decisions.values}),
+            types={names[key]: column for key, column in decisions.types.items()},
+            notes=layout.notes(self.cells[ROW]) + decisions.notes(),
+            doubts=decisions.doubts,
+            units={names[key]: unit for key, unit in layout.units.items() if key in names},
+            has_header=any(layout.names.values()),
+            options=decisions.settled,
+            _layout=layout,
+            _gathered=self.cells[list(names)],
         )
-    names = decisions.names
-    return Table(
-        name=name,
-        values=pl.DataFrame({names[column.name]: column for column in decisions.values}),
-        types={names[key]: column for key, column in decisions.types.items()},
-        notes=notes + decisions.notes(),
-        doubts=decisions.doubts,
-        units={names[key]: unit for key, unit in layout.units.items() if key in names},
-        has_header=any(layout.names.values()),
-        options=decisions.settled,
-        _layout=layout,
-        _gathered=cells[list(names)],
-    )
 
+    def _decide(self) -> Decisions:
+        layout, point_implied_by = self.layout, self.layout.grid.point_implied_by
+        keys = [key for key, name in layout.names.items() if name or not self._is_blank(key)]
+        if not keys or self.cells.is_empty():
+            raise TableError("It has no rows of data.")
+        surveys = {key: self._survey(key) for key in keys}
+        # Where the comma may be the decimal mark, or the user has a say, 1.234 is not plain.
+        given = self.options.decimal
+        hints = {given, self.usual.decimal, *(survey.decimal for survey in surveys.values())}
+        in_doubt = "comma" in hints or "." not in point_implied_by
+        again = [
+            key
+            for key, mark in self.plain.items()
+            if key in surveys and (given not in (None, mark) if mark else in_doubt)
+        ]
+        self.cells = with_text(self.cells, layout, again)
+        for key in again:
+            del self.plain[key]
+            surveys[key] = self._survey(key)
+        names = layout.unique_names(keys)
+        return Decisions(self.cells, names, surveys, self.options, self.usual, point_implied_by)
 
-def _decide(
-    cells: pl.DataFrame,
-    layout: Layout,
-    kinds: dict[str, Kind | None],
-    options: ReadOptions,
-    usual: ReadOptions,
-) -> tuple[pl.DataFrame, Decisions]:
-    keys = [key for key, name in layout.names.items() if name or not _is_blank(cells[key])]
-    if not keys:
-        raise TableError("It has no rows of data.")
-    surveys = {key: Survey(cells[key], kinds[key]) for key in keys}
-    hints = {options.decimal, usual.decimal, *decimals_shown(surveys)}
-    if not layout.grid.names and ("comma" in hints or "." not in layout.grid.point_implied_by):
-        # Where the comma may be the decimal mark, 1.234 is not plain after all.
-        floats = [key for key in keys if cells[key].dtype == pl.Float64]
-        cells = with_text(cells, layout, floats)
-        surveys |= {key: Survey(cells[key], kinds[key]) for key in floats}
-    names = layout.unique_names(keys)
-    return cells, Decisions(cells, names, surveys, options, usual, layout.grid.point_implied_by)
+    def _survey(self, key: str) -> Survey:
+        return Survey(self.cells[key], self.kinds[key], self.plain.get(key))
 
-
-def _is_blank(cells: pl.Series) -> bool:
-    return not (trim(cells) if cells.dtype == pl.String else cells).count()
+    def _is_blank(self, key: str) -> bool:
+        cells = self.cells[key]
+        return not (trim(cells) if cells.dtype == pl.String else cells).count()

@@ -4,6 +4,7 @@ import fastexcel
 import polars as pl
 
 from softmeans.io.tables.grid import Grid, TableError, keyed
+from softmeans.io.tables.numbers import EITHER_MARK
 from softmeans.io.tables.words import fold, listed, quoted
 
 
@@ -11,11 +12,15 @@ def read_workbook(data: bytes, sheet: str | None) -> Grid:
     book = fastexcel.read_excel(data)
     names = book.sheet_names
     name = _likeliest(book) if sheet is None else _named(str(sheet), names)
-    as_text, as_floats = (
-        keyed(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars())
-        for dtype in ("string", "float")
-    )
-    cells = pl.DataFrame(list(map(_exact, as_text, as_floats)))
+
+    def load(dtype: fastexcel.DType) -> pl.DataFrame:
+        return keyed(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars())
+
+    cells = pl.DataFrame(list(map(_exact, load("string"), load("float"))))
+    if any(column.str.contains(r"\d,\d").any() for column in cells):
+        # Text such as 2,5 must not make thousands of a stored 1.234. Only a cell that stores a
+        # number converts to a truth value.
+        cells = pl.DataFrame(list(map(_unmistakable, cells, load("boolean"))))
     grid = Grid(lambda: [cells])
     if sheet is None and len(names) > 1:
         others = listed([quoted(other) for other in names if other != name])
@@ -29,6 +34,11 @@ def _exact(text: pl.Series, floats: pl.Series) -> pl.Series:
     inexact = (spelled != floats) | ((spelled == floats) & text.str.contains(r"\.\d{9}$"))
     exact = floats.cast(pl.String).zip_with(inexact.fill_null(False), text)
     return exact.str.strip_suffix(" 00:00:00")
+
+
+def _unmistakable(text: pl.Series, truth: pl.Series) -> pl.Series:
+    stored = truth.is_not_null() & text.str.strip_prefix("-").str.contains(EITHER_MARK)
+    return (text + "0").zip_with(stored.fill_null(False), text)
 
 
 def _likeliest(book: fastexcel.ExcelReader) -> str:

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from support import DATA_SETS, data_file
 
-from softmeans import CollapseWarning, FuzzyCMeans, GustafsonKessel, KernelFuzzyCMeans
+from softmeans import CollapseWarning, FuzzyCMeans, GustafsonKessel, KernelFuzzyCMeans, PossibilisticCMeans
 
 X, GROUPS = make_blobs([120, 100, 80], centers=[[0, 0, 0], [9, 1, 0], [0, 9, 3]], random_state=0)
 
@@ -103,6 +103,11 @@ def test_a_center_without_weight_stays_and_warns():
     with pytest.warns(ConvergenceWarning, match="attract no rows"):
         model = FuzzyCMeans(2, m=1.01, init=[[0, 0, 0], [1e6, 0, 0]]).fit(X)
     assert_allclose(model.cluster_centers_, [X.mean(axis=0), [1e6, 0, 0]], atol=1e-9)
+
+
+def test_possibilistic_centers_that_meet_warn_whatever_their_scales():
+    with pytest.warns(CollapseWarning, match="same centre"):
+        PossibilisticCMeans(2, m=2, init=X[GROUPS == 0][:2], scales=[1, 9]).fit(X)
 
 
 def test_running_out_of_passes_warns():

@@ -126,7 +126,7 @@ def fit(
         run = _best_run(rows, sample, method, candidates, facts.spread, settings, rng)
         collapsed = (
             n_distinct == settings.n_clusters
-            and separation(rows, facts.sample, method.model(run.state)) < COLLAPSED_BELOW
+            and separation(rows, facts.sample, method, run.state) < COLLAPSED_BELOW
         )
         if not (collapsed and lower and refits):
             return Fit(run, m, collapsed, n_distinct)

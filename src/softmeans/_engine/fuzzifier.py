@@ -9,9 +9,9 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.spatial.distance import cdist
 
 from softmeans._backends.arrays import ArrayRows
-from softmeans._backends.rows import Model, Rows
+from softmeans._backends.rows import Rows
 from softmeans._backends.threads import one_blas_thread
-from softmeans._engine.method import HARD
+from softmeans._engine.method import HARD, Method
 from softmeans._engine.survey import Survey
 
 COLLAPSED_BELOW = 0.1
@@ -64,15 +64,15 @@ def schwaemmle_jensen(n_rows: int, n_features: int) -> float:
     )
 
 
-def separation(rows: Rows, sample: ArrayRows, model: Model) -> float:
+def separation(rows: Rows, sample: ArrayRows, method: Method, state: np.ndarray) -> float:
     """How much the memberships of the two most alike clusters differ, from 0 to 1.
 
     It is sum |u_i - u_j| / sum (u_i + u_j). Each cluster is compared with its nearest one.
     """
-    k = len(model.table)
+    k, centers, model = len(state), state[:, : rows.shape[1]], method.collapse_model(state)
     if k < 2:
         return 1.0
-    gaps = cdist(model.table, model.table, "sqeuclidean")
+    gaps = cdist(centers, centers, "sqeuclidean")
     np.fill_diagonal(gaps, np.inf)
     neighbours = gaps.argmin(axis=1)
 

@@ -57,6 +57,10 @@ class Method:
         """The model whose memberships are reported, where the rule's own degrees are not those."""
         return self.model(state)
 
+    def collapse_model(self, state: np.ndarray) -> Model:
+        """The model whose degrees are alike for two clusters that have run together."""
+        return self.model(state)
+
     def step(self, rows: Rows, state: np.ndarray) -> Step:
         sums = rows.sums(self.model(state))
         return Step(sums.objective, self.update(state, sums), sums.weights)

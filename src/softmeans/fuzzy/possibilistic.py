@@ -110,6 +110,10 @@ class _Possibilistic(_Scaled):
     def membership_model(self, state: np.ndarray) -> Model:
         return Model(Stages(fuzzy_in_scales), state, self.constants)
 
+    def collapse_model(self, state: np.ndarray) -> Model:
+        # Typicalities would differ even on one centre, if the scales do.
+        return Model(Stages(), state, self.constants)
+
 
 class _WithScales(BaseCMeans):
     """What the two possibilistic methods share: scales, and a start from fuzzy c-means."""

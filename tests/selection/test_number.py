@@ -65,6 +65,7 @@ STRUCTURELESS = {
     "turned square": lambda rng: rng.random((1000, 2)) @ [[1, 1], [-1, 1]],
     "skewed": lambda rng: rng.lognormal(size=(500, 3)),
     "wide": lambda rng: rng.normal(size=(60, 400)),
+    "capped": lambda rng: standardised(np.c_[rng.pareto(1.5, 2000).clip(0, 15), rng.random(2000)]),
     "gaps": lambda rng: with_gaps(rng.normal(size=(400, 3)), rng),
     "a category": lambda rng: np.c_[rng.normal(size=600) / 3, one_hot(rng.integers(3, size=600))],
     "ratings": lambda rng: rng.choice([1, 2, 5], size=(600, 2)),

@@ -8,6 +8,8 @@ from scipy.special import ndtri
 # Up to this many values are levels (ratings, codes, months), not rounded measurements.
 _MAX_LEVELS = 12
 _ROWS_PER_LEVEL = 4
+# Up to this share of rows tied at a column's end were capped there.
+_MOST_CAPPED = 0.05
 
 
 def continuous(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -26,6 +28,7 @@ def continuous(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     levels = X[:, has_levels]
     X[:, has_levels] = _rescaled(normal_scores(levels, rng), levels)
     for j in np.flatnonzero(~has_levels & (n_values > 1) & (n_values < len(X))):
+        _uncap(X[:, j], rng)
         X[:, j] += np.median(steps[steps[:, j] > 0, j]) * rng.uniform(-0.5, 0.5, len(X))
     return X
 
@@ -36,6 +39,16 @@ def normal_scores(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     order = np.lexsort((rng.random(X.shape), X), axis=0)
     np.put_along_axis(scores, order, ndtri((np.arange(len(X)) + 0.5) / len(X))[:, None], axis=0)
     return scores
+
+
+def _uncap(column: np.ndarray, rng: np.random.Generator) -> None:
+    """Let capped values trail off as thinly as those before the cap, instead of piling up."""
+    for sign in (1, -1):
+        ordered = np.sort(sign * column)
+        capped = np.flatnonzero(sign * column == ordered[-1])
+        if 1 < len(capped) <= _MOST_CAPPED * len(column):
+            reach = ordered[-1] - ordered[-2 * len(capped)]
+            column[capped] += sign * rng.exponential(reach, len(capped))
 
 
 def _one_hot_blocks(X: np.ndarray, two_valued: np.ndarray) -> Iterator[list[int]]:

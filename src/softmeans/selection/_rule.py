@@ -14,7 +14,7 @@ from softmeans.selection._valleys import Valleys
 Confidence = Literal["clear", "weak", "none"]
 
 _SHARP_ELBOW, _STRIKING_ELBOW = 2, 3
-_SHALLOW, _DEEP, _PEAKED = 0.1, 0.4, -0.4
+_SHALLOW, _DEEP, _PEAKED = 0.1, 0.4, -0.5
 # In standard errors. A lone valley is the best of many, so it needs more.
 _LIKELY, _CERTAIN, _CERTAIN_ALONE = 2, 3, 4
 _WIDE_GAP = 0.05
@@ -119,7 +119,7 @@ def _tighter_than_chance(entry: Evidence) -> bool:
     return bool(
         entry.elbow >= _SHARP_ELBOW
         and _beats_reference(entry)
-        and np.median(entry.valleys.depth) > _PEAKED
+        and entry.valleys.depth.min() > _PEAKED
         and entry.kurtosis > _HARD_EDGED
     )
 

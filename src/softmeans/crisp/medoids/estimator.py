@@ -75,7 +75,7 @@ class KMedoids(MetricClusterer, CenterClusterer):
 
     Examples
     --------
-    >>> X = [[0], [1], [2], [3], [50], [90], [91], [92]]
+    >>> X = [[0], [1], [2], [3], [30], [90], [91], [92]]
     >>> KMedoids(2, method="pam").fit(X).medoid_indices_.tolist()
     [2, 6]
     """

@@ -1,7 +1,8 @@
 """What the commands that read a table share: their option groups, and their progress lines."""
 
-import time
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -11,14 +12,19 @@ from softmeans.apps.table.options import Fitting, Options, Request
 from softmeans.cli.console import note
 from softmeans.io.tables import ReadOptions
 
+
+def _group(title: str) -> Parameter:
+    """A dataclass's fields as options. The help shows only the defaults that say something."""
+    return Parameter(name="*", group=title, negative=(), show_default=lambda value: value or None)
+
+
 File = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Clusters = Annotated[int | None, Parameter(name=["-k", "--clusters"])]
-PreparationGroup = Annotated[Options, Parameter(name="*", group="Preparation", negative=())]
-FittingGroup = Annotated[Fitting, Parameter(name="*", group="Method", negative=())]
-ReadingGroup = Annotated[ReadOptions, Parameter(name="*", group="Reading", negative=())]
+PreparationGroup = Annotated[Options, _group("Preparation")]
+FittingGroup = Annotated[Fitting, _group("Method")]
+ReadingGroup = Annotated[ReadOptions, _group("Reading")]
 
-# A run that is this large, or has lasted this long, says what it is doing.
-_LARGE_BYTES, _LONG_SECONDS = 20_000_000, 3
+_LARGE_BYTES = 20_000_000
 
 
 def folder_for(request: Request, out: Path | None, ending: str) -> Path:
@@ -26,13 +32,16 @@ def folder_for(request: Request, out: Path | None, ending: str) -> Path:
     return out or Path(f"{stem}-{ending}")
 
 
-def stage_printer(file: str | None) -> Callable[[str], None]:
-    start = time.monotonic()
-    is_large = file and Path(file).is_file() and Path(file).stat().st_size > _LARGE_BYTES
+@contextmanager
+def stages(file: str | None) -> Iterator[Callable[[str], None]]:
+    """Yield a function that names the stage: on a terminal's spinner, or in a large run's log."""
+    if not sys.stderr.isatty():
+        is_large = file and Path(file).is_file() and Path(file).stat().st_size > _LARGE_BYTES
+        yield lambda stage: note(f"{stage}...") if is_large else None
+        return
+    from rich import console, progress
 
-    def announce(stage: str) -> None:
-        elapsed = time.monotonic() - start
-        if is_large or elapsed > _LONG_SECONDS:
-            note(f"[{elapsed:.0f} s] {stage}...")
-
-    return announce
+    columns = progress.SpinnerColumn(), "{task.description}", progress.TimeElapsedColumn()
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting")
+        yield lambda stage: bar.update(task, description=stage)

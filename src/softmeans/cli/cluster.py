@@ -44,8 +44,10 @@ def cluster(
     """
     request = Request(file, n_clusters, options, fitting, reading, example)
     folder = _tables.folder_for(request, out, "clusters")
-    progress = _tables.stage_printer(file)
-    with output_folder(folder, "cluster", request.files, FILES) as staging:
+    with (
+        output_folder(folder, "cluster", request.files, FILES) as staging,
+        _tables.stages(file) as progress,
+    ):
         progress("Reading the table")
         # Loading the estimators takes as long as reading a large file, so both happen at once.
         with ThreadPoolExecutor(1) as pool:
@@ -56,10 +58,10 @@ def cluster(
         # The fit's warnings are among the notes.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             result = analyse(request, table, progress)
-        for line in result.notes:
-            note(line)
         progress("Writing the results")
         result.write_into(staging)
+    for line in result.notes:
+        note(line)
     _show(result.findings, as_spss=fitting.spss)
     say()
     say(f"Wrote {', '.join([*FILES, *result.extras])} in {folder}")
@@ -83,5 +85,5 @@ def _show(findings: "Findings", as_spss: bool) -> None:
         if grid and grid.rows:
             say()
             show_table(grid.header, grid.rows, grid.title)
-            if as_spss and grid.caption:
+            if grid.caption:
                 say(grid.caption)

@@ -58,8 +58,11 @@ def compare(
     from softmeans.apps.table.comparison import compare_table
 
     folder = _tables.folder_for(request, out, "comparison")
-    with output_folder(folder, "compare", request.files, ["comparison.csv"]) as staging:
-        _tables.stage_printer(file)("Fitting each method")
+    with (
+        output_folder(folder, "compare", request.files, ["comparison.csv"]) as staging,
+        _tables.stages(file) as progress,
+    ):
+        progress("Fitting each method")
         scores, notes = compare_table(request, methods, truth)
         write_csv(staging / "comparison.csv", scores)
     remarks = [f"{method}: {text}" for method, text in scores["method", "note"].drop_nulls().rows()]

@@ -31,15 +31,18 @@ def predict(
 
     model = model / "model.json" if model.is_dir() else model
     folder = _tables.folder_for(Request(file), out, "predicted")
-    progress, saved = _tables.stage_printer(file), TableModel.load(model)
-    with output_folder(folder, "predict", [model, file], ["assignments.csv"]) as staging:
+    saved = TableModel.load(model)
+    with (
+        output_folder(folder, "predict", [model, file], ["assignments.csv"]) as staging,
+        _tables.stages(file) as progress,
+    ):
         progress("Reading the table")
         table = saved.read(file, reading)
         progress("Assigning the rows")
         columns, notes = saved.apply(table)
-        for line in [*table.notes, *notes]:
-            note(line)
         table.write_csv(staging / "assignments.csv", columns)
+    for line in [*table.notes, *notes]:
+        note(line)
     sizes = columns["cluster"].value_counts().sort("cluster").rows()
     rows = [[number, f"{size:,}", f"{size / len(columns):.0%}"] for number, size in sizes]
     show_table(["Cluster", "Rows", "Share"], rows)

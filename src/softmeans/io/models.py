@@ -15,7 +15,10 @@ from softmeans.methods import make_estimator
 
 FORMAT, FORMAT_VERSION = "softmeans-model", 1
 # What a fit records about its own rows. Prediction reads none of it.
-_NOT_STORED = {"labels_", "linkage_", "hierarchy_indices_", "hierarchy_labels_", "point_classes_"}
+_NOT_STORED = {
+    *("labels_", "initial_labels_", "linkage_", "hierarchy_indices_"),
+    *("density_classes_", "isolated_"),
+}
 
 Body = TypeVar("Body", bound=msgspec.Struct)
 

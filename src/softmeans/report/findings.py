@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,8 +80,6 @@ class Findings:
 
 def readable(value: Any) -> str:
     """A cell for people: about three significant digits, and no exponent at ordinary sizes."""
-    if isinstance(value, datetime):
-        return value.date().isoformat()
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if not isinstance(value, float | np.floating):

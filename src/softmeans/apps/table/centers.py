@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from softmeans.apps.table.preparation import shortened
-from softmeans.apps.table.profiles import Profiles
 from softmeans.apps.table.run import Run
 from softmeans.report.findings import MAX_CLUSTERS, Grid, Trait, readable
 
@@ -46,10 +45,7 @@ class Centers:
             [shortened(self._features[j].name), *(self._shown(i, j) for i in range(n_columns))]
             for j in shown
         ]
-        if isinstance(self._run.model.preparation, Profiles):
-            caption = "In standard deviations from each row's own mean."
-        else:
-            caption = "In the table's own units."
+        caption = self._run.model.preparation.centers_caption
         if any(feature.level for feature in self._features):
             caption += " For a category, its share of the cluster."
         if len(shown) < len(self._features) or self._run.n_clusters > MAX_CLUSTERS:
@@ -60,11 +56,11 @@ class Centers:
     def _shown(self, cluster: int, position: int) -> str:
         """The column's spread sets the decimals, so that 52.51 and 52.54 do not both read 52.5."""
         feature, value = self._features[position], self._values[cluster, position]
-        if np.isnan(value):
-            return ""
         original, deviation = feature.original(value), self._deviations[position] * feature.scale
+        if original is None or feature.date:
+            return readable(original)
         if feature.level is not None:
             return f"{original:z.0%}"
-        if feature.date or not _PLAIN_DEVIATIONS[0] < deviation < _PLAIN_DEVIATIONS[1]:
+        if not _PLAIN_DEVIATIONS[0] < deviation < _PLAIN_DEVIATIONS[1]:
             return readable(original)
         return f"{original:z,.{max(math.ceil(1.5 - math.log10(deviation)), 0)}f}"

@@ -13,13 +13,16 @@ from softmeans.apps.table.preparation import (
     Preparation,
     Prepared,
     as_numbers,
+    column_of,
     counted,
+    known_numbers,
     listed,
 )
 from softmeans.io.tables import fold
 
 MAX_CATEGORIES = 1_000
 MAX_CATEGORY_CELLS = 500_000_000
+UNSEEN = "Unseen categories count as gaps"
 _SAMPLE_ROWS = 50_000
 _MAX_CODES, _MIN_ROWS_FOR_CODES = 4, 30
 
@@ -110,11 +113,11 @@ class Columns(Preparation, tag="columns", frozen=True):
         unseen: list[str] = []
         n_gaps = np.zeros(len(values), np.int32)
         for column, block in zip(self.columns, blocks, strict=True):
-            if remark := column.write(values[column.name], block):
+            if remark := column.write(column_of(values, column.name), block):
                 (wild if isinstance(column, Number) else unseen).append(remark)
             n_gaps += np.isnan(block[:, 0])
         keep = n_gaps < len(self.columns)
-        notes = [f"Unseen categories, treated as gaps, in {remark}." for remark in unseen]
+        notes = [f"{UNSEEN} in {remark}." for remark in unseen]
         if wild:
             notes.append(
                 f"Wild values count as the nearest ordinary one in: {listed(wild)}. "
@@ -148,18 +151,20 @@ def learn_columns(
     values: pl.DataFrame, scale: str, *, keep_wild: bool, fill_gaps: bool, coded: bool
 ) -> tuple[Columns, list[str]]:
     """The preparation for all the columns of ``values``, and a line for each decision."""
-    counts = _count_categories(values.select(pl.col(pl.String)))
+    named = {name: column_of(values, name) for name in values.columns}
+    counts = _count_categories({n: s for n, s in named.items() if s.dtype == pl.String})
     columns: dict[str, Number | Category] = {}
     means: dict[str, list[float]] = {}
     scaled, deviations, codes = defaultdict(list), [], []
-    for series in values.select(pl.exclude(pl.String)):
-        numbers = as_numbers(series.drop_nulls())
+    for name, series in named.items():
+        if name in counts:
+            continue
+        numbers = known_numbers(series)
         ordered = np.sort(_sample(numbers))
         low, high = (None, None) if keep_wild or scale == "none" else scaling.caps(ordered)
         numbers, ordered = scaling.capped(numbers, low, high), scaling.capped(ordered, low, high)
         how = "flag" if scale in ("standard", "robust") and scaling.is_flag(ordered) else scale
         offset, unit = scaling.offset_and_scale(numbers, how)
-        name = series.name
         columns[name] = Number(name, offset, unit, low, high, series.dtype.is_temporal())
         means[name] = [(float(numbers.mean()) - offset) / unit]
         scaled[how].append(name)
@@ -184,22 +189,23 @@ def learn_columns(
     return Columns([columns[name] for name in values.columns], fill, coded), notes
 
 
-def _count_categories(texts: pl.DataFrame) -> dict[str, dict[str, int]]:
+def _count_categories(texts: dict[str, pl.Series]) -> dict[str, dict[str, int]]:
     """Each column's levels in order of appearance, which no spelling or language changes."""
     counts = {}
-    for series in texts:
+    for name, series in texts.items():
         series = series.drop_nulls()
         levels = series.unique(maintain_order=True)
         if len(levels) > MAX_CATEGORIES:
             raise ValueError(
-                f"The column {series.name!r} has {len(levels):,} categories, and the limit is "
+                f"The column {name!r} has {len(levels):,} categories, and the limit is "
                 f"{MAX_CATEGORIES:,}. Merge the rare ones, or leave it out with --ignore."
             )
-        counts[series.name] = dict(zip(levels, series.unique_counts(), strict=True))
+        counts[name] = dict(zip(levels, series.unique_counts(), strict=True))
     n_levels = sum(map(len, counts.values()))
-    if n_levels * len(texts) > MAX_CATEGORY_CELLS:
+    n_rows = max(map(len, texts.values()), default=0)
+    if n_levels * n_rows > MAX_CATEGORY_CELLS:
         raise ValueError(
-            f"{len(texts):,} rows times {n_levels:,} categories is past the limit of "
+            f"{n_rows:,} rows times {n_levels:,} categories is past the limit of "
             f"{MAX_CATEGORY_CELLS:,}. Leave some text columns out with --ignore."
         )
     return counts

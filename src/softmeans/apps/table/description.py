@@ -19,6 +19,7 @@ from softmeans.report.findings import (
 )
 
 _MAX_FEATURES, _EXAMPLE_COLUMNS = 40, 6
+_FEW_ROWS = 20
 _HEADLINES = {
     "clear": "{}, clearly separated",
     "weak": "{}, but the evidence is weak",
@@ -64,6 +65,8 @@ def _verdict(run: Run) -> Verdict:
     if selection := run.selection:
         headline, reason = _HEADLINES[selection.confidence].format(clusters), selection.reason
         if selection.confidence == "none":
+            if len(run.prepared.vectors) < _FEW_ROWS:
+                headline = "No clusters found, but there are too few rows to tell"
             reason += (
                 f" Every row is in cluster 1. To divide them anyway, try -k {selection.best_split}."
             )

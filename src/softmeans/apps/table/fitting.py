@@ -11,6 +11,7 @@ from softmeans._engine.fuzzifier import schwaemmle_jensen
 from softmeans._validation import check_n_clusters
 from softmeans.apps.table.options import Fitting, Request
 from softmeans.apps.table.preparation import Preparation, Prepared, as_numbers
+from softmeans.apps.table.profiles import Profiles
 from softmeans.crisp.spss import match_centers
 from softmeans.io.tables import read_table
 from softmeans.methods import make_estimator
@@ -57,6 +58,8 @@ def fit(
     parameters = dict(preparation.parameters)
     if given.get("m") in _SCHWAEMMLE_JENSEN:
         parameters["m"] = schwaemmle_jensen(*vectors.shape)
+    if isinstance(preparation, Profiles) and "delta" in given and given["delta"] is None:
+        parameters["delta"] = preparation.noise_distance
     if not (
         fitting.init is None or (isinstance(fitting.init, str) and fitting.init in _NAMED_STARTS)
     ):

@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from softmeans.apps.table.assignments import assign
-from softmeans.apps.table.columns import Columns
+from softmeans.apps.table.columns import UNSEEN, Columns
 from softmeans.apps.table.options import USUAL_READING
 from softmeans.apps.table.preparation import Preparation, listed, own_columns
 from softmeans.apps.table.profiles import Profiles
@@ -61,10 +61,14 @@ class TableModel:
         write_model(path, _Saved(spelling, self.preparation, estimator))
 
     def predict(self, table: Any) -> pl.DataFrame:
-        """The cluster (from 1), distance and memberships of each row of a file or data frame."""
+        """The cluster (from 1), distance and memberships of each row of a file or data frame.
+
+        It warns of categories that the model has not seen.
+        """
         prediction = self.apply(self.read(table))
         for line in prediction.notes:
-            warnings.warn(line, stacklevel=2)
+            if line.startswith(UNSEEN):
+                warnings.warn(line, stacklevel=2)
         return prediction.columns
 
     def read(self, source: Any, reading: ReadOptions = USUAL_READING) -> Table:

@@ -144,6 +144,10 @@ class Request:
         return options
 
     @property
+    def is_file(self) -> bool:
+        return _is_path(self.source)
+
+    @property
     def files(self) -> list[Any]:
         """The inputs, which no output may replace."""
         return [path for path in (self.source, self.fitting.init) if _is_path(path)]

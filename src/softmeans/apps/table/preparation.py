@@ -1,8 +1,8 @@
 """What turns a table's rows into vectors. It is learned once, and applies to any batch of rows."""
 
+import datetime
 from collections.abc import Sequence
-from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 
 from softmeans.io.tables import Table, words
 
-EPOCH = datetime(1970, 1, 1)
+EPOCH = datetime.datetime(1970, 1, 1)
 
 
 class Feature(NamedTuple):
@@ -26,9 +26,11 @@ class Feature(NamedTuple):
     def name(self) -> str:
         return self.column if self.level is None else f"{self.column}={self.level}"
 
-    def original(self, value: float) -> float | datetime:
+    def original(self, value: float) -> float | datetime.date | None:
+        if np.isnan(value):
+            return None
         value = float(value) * self.scale + self.offset
-        return EPOCH + timedelta(days=round(value)) if self.date else value
+        return EPOCH.date() + datetime.timedelta(days=round(value)) if self.date else value
 
 
 class Prepared(NamedTuple):
@@ -59,6 +61,8 @@ class Prepared(NamedTuple):
 
 class Preparation(msgspec.Struct, tag_field="kind", frozen=True):
     """The interface of the preparations. Their fields are what model.json stores."""
+
+    centers_caption: ClassVar[str] = "In the table's own units."
 
     @property
     def features(self) -> list[Feature]:
@@ -98,14 +102,25 @@ def as_numbers(series: pl.Series) -> np.ndarray:
     """A column of numbers, or of dates as days since 1970, with NaN for its gaps."""
     if series.dtype.is_temporal():
         series = (series - EPOCH).dt.total_seconds() / 86_400
-    return series.cast(pl.Float64).to_numpy()
+    return np.asarray(series.to_numpy(), np.float64)
+
+
+def known_numbers(series: pl.Series) -> np.ndarray:
+    """The same, without the gaps."""
+    numbers = as_numbers(series)
+    return numbers[~np.isnan(numbers)] if series.has_nulls() else numbers
+
+
+def column_of(values: pl.DataFrame, name: str) -> pl.Series:
+    """The column without its name, since Polars takes a name such as "*" for a pattern."""
+    return values.get_column(name).alias("values")
 
 
 def own_columns(table: Table, names: Sequence[str]) -> pl.DataFrame:
     """The columns that are clustered. A date that could be misread matters only in those."""
     for name in table.doubts.keys() & names:
         raise ValueError(table.doubts[name])
-    return table.values[:, list(names)]
+    return pl.DataFrame([table.values.get_column(name) for name in names])
 
 
 def listed(names: Sequence[object], most: int = 8) -> str:

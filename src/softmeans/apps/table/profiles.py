@@ -1,5 +1,8 @@
 """The preparation of time courses and other profiles: each row is standardised by itself."""
 
+import math
+from typing import ClassVar
+
 import numpy as np
 import polars as pl
 
@@ -13,6 +16,8 @@ _FLAT = 1e-12
 class Profiles(Preparation, tag="profiles", frozen=True):
     """Mfuzz's filter.NA, fill.NA (if ``fill_gaps``), filter.std and standardise, in that order."""
 
+    centers_caption: ClassVar[str] = "In standard deviations from each row's own mean."
+
     columns: list[str]
     max_missing: float
     min_deviation: float
@@ -21,6 +26,11 @@ class Profiles(Preparation, tag="profiles", frozen=True):
     @property
     def features(self) -> list[Feature]:
         return [Feature(name) for name in self.columns]
+
+    @property
+    def noise_distance(self) -> float:
+        """Every row is this far from a flat line. One with no nearer centre is noise."""
+        return math.sqrt(len(self.columns) - 1)
 
     def apply(self, values: pl.DataFrame) -> Prepared:
         vectors = values[:, self.columns].to_numpy(writable=True)

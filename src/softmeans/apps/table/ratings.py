@@ -1,6 +1,6 @@
 """The preparation for hesitant k-means: cells of several ratings, or a row for each rater."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,8 @@ from softmeans.apps.table.preparation import Feature, Preparation, Prepared, cou
 
 class Ratings(Preparation, tag="ratings", frozen=True):
     """Rows that agree in the ``objects`` columns are one sample. Its vector is its mean ratings."""
+
+    centers_caption: ClassVar[str] = "As mean ratings. centers.csv has the hesitant elements."
 
     columns: list[str]
     objects: list[str]
@@ -33,9 +35,15 @@ class Ratings(Preparation, tag="ratings", frozen=True):
         keys = None
         if self.objects:
             keys = values.select(pl.concat_str(self.objects, separator="\x1f")).to_series()
-        ratings = hesitant.read_ratings(
-            values[:, self.columns], scale=self.scale, objects=keys, decimal=self.decimal
-        )
+        try:
+            ratings = hesitant.read_ratings(
+                values[:, self.columns], scale=self.scale, objects=keys, decimal=self.decimal
+            )
+        except ValueError as error:
+            hint = (
+                "The scale is set with --rating-scale LOW HIGH, and a decimal comma with --decimal."
+            )
+            raise ValueError(f"{error} {hint}") from error
         low, high = self.scale or (0, 1)
         notes = [f"Ratings from {low:g} to {high:g} (--rating-scale): {listed(self.columns)}."]
         if len(ratings.values) < len(values):

@@ -12,6 +12,9 @@ def read_for(request: Request, labels: str | None = None) -> Table:
     """Columns of ids, codes and ratings, and that of ``labels``, are kept as they were typed."""
     options, example = request.options, request.example
     named = [*options.id, *options.categorical, *filter(None, [labels])]
+    if request.is_file:
+        # A doubtful number in an ignored column must not stop the run.
+        named += options.ignore
     # An entry is one name, or several joined by commas.
     text = [name for entry in named for name in (entry, *entry.split(","))]
     table = read_table(

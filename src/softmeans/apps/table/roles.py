@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from softmeans.apps.table.options import Options
-from softmeans.apps.table.preparation import listed
+from softmeans.apps.table.preparation import column_of, known_numbers, listed
 from softmeans.io.tables import Table, fold
 
 MAX_AUTOMATIC_CATEGORIES = 50
@@ -55,7 +56,9 @@ class Roles(NamedTuple):
 
     def without(self, names: Iterable[str], reason: str) -> "Roles":
         dropped = dict.fromkeys(names)
-        more = {reason: [*self.carried.get(reason, []), *dropped]} if dropped else {}
+        more = (
+            {reason: list(dict.fromkeys(self.carried.get(reason, [])) | dropped)} if dropped else {}
+        )
         return Roles([name for name in self.used if name not in dropped], self.carried | more)
 
     def checked(self, table: Table) -> "Roles":
@@ -90,8 +93,8 @@ def assign_roles(table: Table, options: Options, ratings: bool = False) -> Roles
     judge = _judge_ratings if ratings else _judge
     used: list[str] = []
     carried: dict[str, list[str]] = defaultdict(list)
-    for position, series in enumerate(table.values):
-        name, asked = series.name, series.name in chosen or series.name in categorical
+    for position, name in enumerate(table.values.columns):
+        asked = name in chosen or name in categorical
         if name in ids:
             reason: str | None = ID
         elif name in ignored:
@@ -99,17 +102,16 @@ def assign_roles(table: Table, options: Options, ratings: bool = False) -> Roles
         elif rerun and not asked and _OWN_OUTPUT.fullmatch(name):
             reason = RESULT
         else:
-            reason = judge(series, position, asked)
+            reason = judge(name, column_of(table.values, name), position, asked)
             if chosen and not asked and reason not in (ID, NAME):
                 reason = IGNORED
         (carried[reason] if reason else used).append(name)
     return Roles(used, dict(carried)).checked(table)
 
 
-def _judge(series: pl.Series, position: int, asked: bool) -> str | None:
+def _judge(name: str, series: pl.Series, position: int, asked: bool) -> str | None:
     """Why the column is no feature, if it is none."""
-    series = series.drop_nulls()
-    if series.is_empty():
+    if series.null_count() == len(series):
         return EMPTY
     if series.min() == series.max():
         return CONSTANT
@@ -118,32 +120,34 @@ def _judge(series: pl.Series, position: int, asked: bool) -> str | None:
     if series.dtype.is_temporal():
         return DATE
     if series.dtype == pl.String:
-        return ID if _is_named_id(series) else _judge_text(series, position)
+        series = series.drop_nulls()
+        return ID if _is_named_id(name, series) else _judge_text(name, series, position)
     # The first few values settle most columns without a look at the rest.
-    is_whole = _whole(series.head(100)) and _whole(series)
-    return ID if is_whole and (_is_named_id(series) or _counts_rows(series)) else None
+    if (known_numbers(series[:100]) % 1).any() or ((numbers := known_numbers(series)) % 1).any():
+        return None
+    return ID if _is_named_id(name, series) or _counts_rows(numbers) else None
 
 
-def _judge_ratings(series: pl.Series, position: int, asked: bool) -> str | None:
+def _judge_ratings(name: str, series: pl.Series, position: int, asked: bool) -> str | None:
     if series.null_count() == len(series):
         return EMPTY
-    return ID if not asked and _is_named_id(series) else None
+    return ID if not asked and _is_named_id(name, series) else None
 
 
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|#", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) or [""]
 
 
-def _is_named_id(series: pl.Series) -> bool:
-    words = _words(series.name)
+def _is_named_id(name: str, series: pl.Series) -> bool:
+    words = _words(name)
     if words[-1] in _ID_WORDS or words[0] == "id" or " ".join(words).endswith(_ID_ENDINGS):
         return True
     is_likely = words[-1] in _LIKELY_ID_WORDS or words[-1].removesuffix("id") in _LIKELY_ID_WORDS
-    return is_likely and series.n_unique() >= 0.9 * len(series)
+    return is_likely and series.n_unique() >= 0.9 * series.count()
 
 
-def _judge_text(series: pl.Series, position: int) -> str | None:
-    words, n_distinct = _words(series.name), series.n_unique()
+def _judge_text(name: str, series: pl.Series, position: int) -> str | None:
+    words, n_distinct = _words(name), series.n_unique()
     is_unique = n_distinct > max(len(series) / 2, 2)
     # "store name" may be a category, but a person's name is none even if it repeats.
     if words[-1] in _NAME_WORDS and (is_unique or words[0] in {*_NAME_WORDS, "first", "last"}):
@@ -155,15 +159,10 @@ def _judge_text(series: pl.Series, position: int) -> str | None:
     return MANY if n_distinct > MAX_AUTOMATIC_CATEGORIES else None
 
 
-def _whole(series: pl.Series) -> bool:
-    return bool((series == series.floor()).all())
-
-
-def _counts_rows(series: pl.Series) -> bool:
+def _counts_rows(values: np.ndarray) -> bool:
     """Whether whole numbers go up in steps of one, or would if they were sorted and complete."""
-    n_rows, values = len(series), series.to_numpy()
-    extent = values.max() - values.min()
-    if not n_rows - 1 <= extent < 1.5 * n_rows or series.n_unique() < n_rows:
+    n_rows, extent = len(values), np.ptp(values)
+    if not n_rows - 1 <= extent < 1.5 * n_rows or len(np.unique(values)) < n_rows:
         return False
-    in_order = extent == n_rows - 1 and series.is_sorted()
+    in_order = (np.diff(values) == 1).all()
     return n_rows >= (_MIN_COUNTER_ROWS if in_order else _MIN_SHUFFLED_COUNTER_ROWS)

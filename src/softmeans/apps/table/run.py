@@ -17,6 +17,7 @@ from softmeans.validity import silhouette
 
 DESCRIBED_ROWS = 100_000
 _SILHOUETTE_ROWS = 2_000
+_ANGULAR = ("cosine", "pearson", "correlation")
 
 
 @dataclass
@@ -65,7 +66,8 @@ class Run:
     def centers(self) -> np.ndarray:
         """The centres as vectors. Where the estimator's are something else, its clusters' means."""
         vectors, labels = self.prepared.vectors, self.assigned.labels
-        if self.prepared.samples is vectors:
+        is_direction = getattr(self.model.estimator, "metric", None) in _ANGULAR
+        if self.prepared.samples is vectors and not is_direction:
             return np.asarray(self.model.estimator.cluster_centers_, np.float64)
         means = [np.ma.masked_invalid(vectors[labels == j]).mean(0) for j in range(self.n_clusters)]
         return np.ma.array(means).filled(np.nan)

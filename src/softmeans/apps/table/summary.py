@@ -47,6 +47,5 @@ def summarise(run: Run, findings: Findings) -> dict[str, Any]:
 
 def centers(run: Run) -> pl.DataFrame:
     columns = run.model.preparation.centers_table(run.centers, run.model.estimator)
-    frame = pl.DataFrame(columns).fill_nan(None)
-    frame = frame.rename({"cluster": "cluster_input"}, strict=False)
-    return frame.with_columns(pl.col(pl.Datetime).dt.date()).with_row_index("cluster", 1)
+    columns = {"cluster_input" if name == "cluster" else name: v for name, v in columns.items()}
+    return pl.DataFrame({"cluster": range(1, run.n_clusters + 1)} | columns)

@@ -136,6 +136,7 @@ def test_nifti_channels_and_units():
         result = segment_image(source, 3)
         np.testing.assert_allclose(result.centers / [300, 600], [[1, 1], [2, 2], [3, 3]], rtol=0.01)
         np.testing.assert_allclose(result.volumes_ml, 840 * 9e-12)
+    np.testing.assert_allclose(segment_image(volume, spacing=(1, 1, 2)).volumes_ml, 840 * 2e-12)
 
 
 def test_a_picture_with_a_mask_and_a_truth(tmp_path):
@@ -243,3 +244,15 @@ def test_quantize_keeps_transparency_and_spends_no_colour_on_it(tmp_path):
     rebuilt = np.asarray(Picture.open("a-quantized/quantized.png"))
     np.testing.assert_array_equal(rebuilt[:10], pixels[:10])
     np.testing.assert_array_equal(rebuilt[..., 3], pixels[..., 3])
+
+
+@pytest.mark.parametrize("shape", [(6, 20, 24), (6, 20, 24, 2), (20, 24, 3)])
+def test_tiff_outputs_read_back_on_the_same_grid(shape):
+    axes = {(6, 20, 24): "ZYX", (20, 24, 3): "YXS"}.get(shape, "ZYXC")
+    colors = "rgb" if "S" in axes else "minisblack"
+    pixels = random_pixels(shape, np.uint16)
+    tifffile.imwrite("a.tif", pixels, photometric=colors, metadata={"axes": axes})
+    assert main(["segment", "a.tif", "--bias", "--keep-background"]) == 0
+    source = as_image("a.tif")
+    assert as_image("a-segments/membership_1.tif").shape == source.shape
+    np.testing.assert_array_equal(as_image("a-segments/corrected.tif").pixels, source.pixels)

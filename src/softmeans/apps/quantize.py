@@ -12,7 +12,7 @@ from softmeans._validation import as_generator, check_integer
 from softmeans.apps.segment.plain import darkest_first, fit_centers
 from softmeans.apps.segment.sampling import count_distinct
 from softmeans.crisp.quantizer import VectorQuantizer
-from softmeans.io.images import Image, as_image, without_lone_channel
+from softmeans.io.images import Image, as_image, without_lone_channel, write_map
 from softmeans.io.outputs import write_csv
 from softmeans.methods import make_estimator
 
@@ -56,9 +56,9 @@ class Quantized:
         if alpha is not None:
             layers = rebuilt.reshape(self.image.pixels.shape), alpha[..., None]
             rebuilt = np.concatenate(layers, axis=-1)
-        self.image.write_map(folder, "quantized", rebuilt)
+        write_map(folder, "quantized", rebuilt, self.image)
         numbers = self.codes.astype(np.min_scalar_type(len(self.codebook))) + 1
-        self.image.write_map(folder, "codes", numbers)
+        write_map(folder, "codes", numbers, self.image)
         entries = self.codebook.reshape(len(self.codebook), -1).T
         columns = {f"value_{position}": values for position, values in enumerate(entries, 1)}
         table = pl.DataFrame(columns).with_row_index("code", offset=1)

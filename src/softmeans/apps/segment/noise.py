@@ -85,7 +85,8 @@ class Fence(NamedTuple):
     def pull_in(self, values: np.ndarray) -> np.ndarray:
         """``values``, whose last axis is the channels, with the outliers at the bulk's edge."""
         axes = tuple(range(values.ndim - 1))
-        if not self.outliers(np.array([values.min(axis=axes), values.max(axis=axes)])).any():
+        extremes = np.array([np.fmin.reduce(values, axes), np.fmax.reduce(values, axes)])
+        if not self.outliers(extremes).any():
             return values
         low, high = self.low.astype(values.dtype), self.high.astype(values.dtype)
         return np.clip(values, low, high, out=values.copy("K"), where=self.outliers(values))

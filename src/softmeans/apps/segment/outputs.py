@@ -10,6 +10,7 @@ from softmeans._backends.threads import Workers
 from softmeans.apps.segment.preview import write_preview
 from softmeans.apps.segment.result import Segmentation
 from softmeans.apps.segment.scores import Overlap
+from softmeans.io.images import write_map
 
 
 def summarize(result: Segmentation, scores: list[Overlap] | None) -> dict[str, Any]:
@@ -45,6 +46,6 @@ def write_outputs(result: Segmentation, summary: dict[str, Any], folder: Path) -
         maps |= {"bias_field": result.bias_field, "corrected": result.corrected}
     # Compression takes most of the time, and releases the GIL.
     with Workers() as workers:
-        list(workers.map(lambda name: result.image.write_map(folder, name, maps[name]), list(maps)))
+        list(workers.map(lambda name: write_map(folder, name, maps[name], result.image), [*maps]))
     write_preview(result, folder / "preview.png")
     (folder / "summary.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")

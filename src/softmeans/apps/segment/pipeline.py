@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from softmeans._backends.threads import Workers, one_blas_thread
 from softmeans._validation import check_integer, check_number
 from softmeans.apps.segment.fitting import SPATIAL_METHODS, SpatialOptions, fit_spatial
-from softmeans.apps.segment.foreground import find_foreground
 from softmeans.apps.segment.grid import Grid
+from softmeans.apps.segment.masks import choose_mask
 from softmeans.apps.segment.noise import Fence
 from softmeans.apps.segment.plain import classify
 from softmeans.apps.segment.preparation import clean_planes, correct, prepare
@@ -90,15 +91,13 @@ def segment_image(
     image = as_image(image, channel_axis)
     pixels, k = image.pixels, _check_classes(n_clusters, image)
     spacing = _check_spacing(image.spacing if spacing is None else spacing, image)
-    given_noise = (
-        None
-        if noise is None
-        else np.full(pixels.shape[-1], check_number("noise", noise, allow_low=True))
-    )
+    image = replace(image, spacing=spacing)
+    if noise is not None:
+        check_number("noise", noise, allow_low=True)
     if bias is None:
         bias = method == "adaptive" and (pixels.shape[-1] == 1 or len(image.shape) == 3)
 
-    mask = _choose_mask(image, mask, k)
+    mask = choose_mask(image, mask, k)
     sample = Sample(pixels, mask)
     if not sample.holds(k) and (count := len(np.unique(pixels[mask], axis=0))) < k:
         raise ValueError(f"The image has only {count} distinct values, too few for {k} classes.")
@@ -108,22 +107,20 @@ def segment_image(
     with Workers() as workers, one_blas_thread():
         if options or bias:
             grid = Grid(mask, spacing, workers)
-            start = prepare(
-                grid, clean_planes(grid, pixels, fence), k, given_noise, bias, random_state
-            )
+            planes = functools.partial(clean_planes, grid, pixels, fence)
+            start = prepare(grid, planes(), k, noise, bias, random_state)
             field, found_noise = start.field, start.noise
         if options:
+            # The published methods take their start and field from the smoothed image, no more.
             if method != "adaptive":
-                start.planes = correct(grid, clean_planes(grid, pixels, fence), field)
+                start.planes = correct(grid, planes(), field)
             classes = fit_spatial(method, grid, start, options)
         else:
             if field and field.degree:
                 pixels = (fence.pull_in(pixels) if fence else pixels) / field.gain(mask)
                 fence = None
-            estimator = make_estimator(
-                method, n_clusters=k, random_state=random_state, **parameters
-            )
-            classes = classify(estimator, pixels, mask, fence)
+            shared = {"n_clusters": k, "random_state": random_state}
+            classes = classify(make_estimator(method, **shared, **parameters), pixels, mask, fence)
             # Some methods choose their own number of classes.
             _check_classes(len(classes.centers), image)
     centers = without_lone_channel(classes.centers)
@@ -151,32 +148,11 @@ def _check_classes(n_clusters: Any, image: Image) -> int:
     return int(n_clusters)
 
 
-def _check_spacing(spacing: Sequence[float] | None, image: Image) -> list[float]:
+def _check_spacing(spacing: Sequence[float] | None, image: Image) -> tuple[float, ...]:
     if spacing is None:
-        return [1.0] * len(image.shape)
+        return (1.0,) * len(image.shape)
     if np.shape(spacing) != (len(image.shape),):
         raise ValueError(
             f"spacing needs {len(image.shape)} numbers, one per axis, not {spacing!r}."
         )
-    return [check_number("spacing", length) for length in spacing]
-
-
-def _choose_mask(image: Image, given: Any, n_clusters: int) -> np.ndarray:
-    pixels = image.pixels
-    parts = [] if image.alpha is None else [image.alpha > 0]
-    if given is not None and given is not True:
-        other = as_image(given, None if np.ndim(given) == len(image.shape) else "auto")
-        image.check_grid(other, "mask")
-        parts += [((other.pixels != 0) & (other.pixels == other.pixels)).any(axis=-1)]
-        parts += [] if other.alpha is None else [other.alpha > 0]
-    elif given is None and not parts and len(image.shape) == 3:
-        body = find_foreground(pixels, n_clusters)
-        parts += [] if body is None else [body]
-    # A sum is finite only if every pixel is, and is much cheaper than testing each.
-    with np.errstate(over="ignore", invalid="ignore"):
-        if pixels.dtype.kind == "f" and not np.isfinite(pixels.sum()):
-            parts += [np.isfinite(pixels).all(axis=-1)]
-    mask = functools.reduce(np.logical_and, parts) if parts else np.ones_like(pixels[..., 0], bool)
-    if not mask.any():
-        raise ValueError("No pixel is left: all are outside the mask, transparent or not finite.")
-    return mask
+    return tuple(check_number("spacing", length) for length in spacing)

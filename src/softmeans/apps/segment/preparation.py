@@ -43,14 +43,16 @@ def prepare(
     grid: Grid,
     planes: np.ndarray,
     n_clusters: int,
-    noise: np.ndarray | None,
+    deviation: float | None,
     bias: bool,
     random_state: Any,
 ) -> Prepared:
     """Overwrites ``planes``. A gain means nothing in a signed image, which therefore gets none."""
     remove_impulses(grid, planes)
-    if noise is None:
+    if deviation is None:
         noise = estimate_noise(Sample(grid.view(planes), grid.mask))
+    else:
+        noise = np.full(len(planes), float(deviation))
     planes = denoise(grid, planes, noise)
     sample, centers = _first_centers(grid, planes, n_clusters, noise, random_state)
     field = None

@@ -1,11 +1,13 @@
-"""Finding the empty space around a skull-stripped volume."""
+"""Which pixels count: a given mask, transparency, or the body in a skull-stripped volume."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
 from softmeans.apps.segment.sampling import Sample, has_structure
+from softmeans.io.images import Image, as_image
 
 _CORNER_SHARE = 0.1
 _CONSTANT_SHARE = 0.9
@@ -19,32 +21,53 @@ _ONE_BODY_SHARE = 0.9
 _PLATEAU_SHARE = 0.03
 
 
-def find_foreground(pixels: np.ndarray, n_clusters: int) -> np.ndarray | None:
+def choose_mask(image: Image, given: Any, n_clusters: int) -> np.ndarray:
+    """``given`` is a mask, None to find the body of a volume, or True to keep all of it."""
+    pixels = image.pixels
+    parts = [] if image.alpha is None else [image.alpha > 0]
+    if given is not None and given is not True:
+        other = as_image(given, None if np.ndim(given) == len(image.shape) else "auto")
+        image.check_grid(other, "mask")
+        parts += [((other.pixels != 0) & (other.pixels == other.pixels)).any(axis=-1)]
+        parts += [] if other.alpha is None else [other.alpha > 0]
+    elif given is None and not parts and len(image.shape) == 3:
+        body = _find_body(pixels, n_clusters)
+        parts += [] if body is None else [body]
+    # A sum is finite only if every pixel is, and is much cheaper than testing each.
+    with np.errstate(over="ignore", invalid="ignore"):
+        if pixels.dtype.kind == "f" and not np.isfinite(pixels.sum()):
+            parts += [np.isfinite(pixels).all(axis=-1)]
+    mask = functools.reduce(np.logical_and, parts) if parts else np.ones_like(pixels[..., 0], bool)
+    if not mask.any():
+        raise ValueError("No pixel is left: all are outside the mask, transparent or not finite.")
+    return mask
+
+
+def _find_body(pixels: np.ndarray, n_clusters: int) -> np.ndarray | None:
     """The body in a volume whose corners hold no signal, or None if every voxel should count.
 
     A body that cannot supply the classes by itself, such as a plain ball, needs its surroundings
     as one of them.
     """
     corners = np.ix_(*(_ends(n) for n in pixels.shape[:-1]))
-    samples = pixels[corners].reshape(-1, pixels.shape[-1])
-    if not np.isfinite(samples).all():
+    if not np.isfinite(pixels[corners]).all():
         return None
-    level = np.median(samples, axis=0)
-    # Resampling leaves rounding errors where the background was constant.
-    step = max(1, min(pixels.shape[:-1]) // _PROBES_PER_AXIS)
-    probes = np.abs(np.nan_to_num(pixels[::step, ::step, ::step], posinf=0, neginf=0) - level)
-    slack = _ROUNDING * float(probes.mean())
-    if (level <= slack).all() and np.mean(np.abs(samples - level) <= slack) >= _CONSTANT_SHARE:
-        bounds = zip(
-            np.moveaxis(pixels, -1, 0),
-            (level - slack).tolist(),
-            (level + slack).tolist(),
-            strict=True,
-        )
-        body = functools.reduce(np.logical_or, ((x < low) | (x > high) for x, low, high in bounds))
-    else:
+    body = _off_constant(pixels, corners)
+    if body is None:
         body = _above_noise(pixels.mean(axis=-1, dtype=np.float32), corners)
     return body if body is not None and _holds_classes(pixels, body, n_clusters) else None
+
+
+def _off_constant(pixels: np.ndarray, corners: tuple[np.ndarray, ...]) -> np.ndarray | None:
+    level = np.median(pixels[corners], axis=(0, 1, 2))
+    # Resampling leaves rounding errors where the background was constant.
+    step = max(1, min(pixels.shape[:-1]) // _PROBES_PER_AXIS)
+    probes = np.nan_to_num(pixels[::step, ::step, ::step], posinf=0, neginf=0)
+    slack = _ROUNDING * float(np.abs(probes - level).mean())
+    if level.max() > slack or np.mean(np.abs(pixels[corners] - level) <= slack) < _CONSTANT_SHARE:
+        return None
+    planes = zip(np.moveaxis(pixels, -1, 0), level.tolist(), strict=True)
+    return functools.reduce(np.logical_or, ((x < c - slack) | (x > c + slack) for x, c in planes))
 
 
 def _ends(length: int) -> np.ndarray:

@@ -13,6 +13,8 @@ _SAMPLE_ROWS = 8192
 _SAMPLE_ROWS_PER_CLUSTER = 32
 _LARGEST_SUBSET = 1_000_000
 _LLOYD_STEPS = 2
+# A pass measures four candidates for the price of one. With spare seeds, more gain nothing.
+_TRIALS = 4
 
 
 def start_sample(rows: Rows, n_clusters: int, rng: np.random.Generator) -> ArrayRows:
@@ -54,10 +56,12 @@ def with_remote_rows(
     return sample.joined([sample.weighing(total_weight - extra_weight), extra])
 
 
-def greedy_seeds(sample: ArrayRows, count: int, rng: np.random.Generator) -> np.ndarray:
+def greedy_seeds(
+    sample: ArrayRows, count: int, rng: np.random.Generator, n_trials: int | None = None
+) -> np.ndarray:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007). It ends early if every row is a seed."""
     weights = sample.row_weights()
-    n_trials = 2 + int(math.log(count))
+    n_trials = n_trials or 2 + int(math.log(count))
     seeds = [sample.points(draw(weights, 1, rng))[0]]
     nearest = _nearest(sample, seeds[0][None])
     while len(seeds) < count and (potential := nearest * weights).any():
@@ -76,7 +80,7 @@ def kmeans_plus_plus(sample: ArrayRows, n_clusters: int, rng: np.random.Generato
     With exactly k seeds, two often share one group while another group has none, and no
     iteration mends that. The spare seeds cover every group, and the doubles merge.
     """
-    centers = greedy_seeds(sample, n_clusters + 1 + n_clusters // 3, rng)
+    centers = greedy_seeds(sample, n_clusters + 1 + n_clusters // 2, rng, _TRIALS)
     if len(centers) <= n_clusters:
         return np.resize(centers, (n_clusters, centers.shape[1]))
     centers, sizes = _lloyd(sample, centers)

@@ -65,6 +65,12 @@ def test_classifying_keeps_the_centres_of_an_earlier_run(run, customers):
     np.testing.assert_allclose(again.csv("centers"), first.csv("centers"), atol=1e-12)
 
 
+def test_one_case_can_be_classified():
+    result = cluster_table(IRIS[120], spss=True, classify_only=True, init=IRIS[[0, 50, 100]])
+    distances = cdist(IRIS[120], IRIS[[0, 50, 100]])[0]
+    assert result.columns["cluster", "distance"].row(0) == pytest.approx((3, distances[2]))
+
+
 @pytest.mark.parametrize("spelling", [" ".join, ";".join, lambda cell: f"{{{', '.join(cell)}}}"])
 def test_hesitant_cells(run, spelling):
     cells = [[spelling(map(str, cell)) for cell in row] for row in RATINGS]

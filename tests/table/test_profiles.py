@@ -50,6 +50,14 @@ def test_flat_and_empty_rows_are_set_aside_and_change_nothing(genes):
     assert np.isnan(vectors[5, 3])
 
 
+def test_a_constant_baseline_is_part_of_the_profiles(genes):
+    changes = genes[0] - genes[0][:, :1]
+    assert (
+        cluster_table(named(changes).with_columns(year=2024), 3, profiles=True).columns_used
+        == HOURS
+    )
+
+
 def test_core_members_and_the_noise_cluster(run, genes):
     courses = np.vstack([genes[0], np.tile([1.0, -1], (1, 6))])
     result = run(

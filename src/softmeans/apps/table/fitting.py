@@ -60,9 +60,8 @@ def fit(
         parameters["m"] = schwaemmle_jensen(*vectors.shape)
     if isinstance(preparation, Profiles) and "delta" in given and given["delta"] is None:
         parameters["delta"] = preparation.noise_distance
-    if not (
-        fitting.init is None or (isinstance(fitting.init, str) and fitting.init in _NAMED_STARTS)
-    ):
+    is_named = isinstance(fitting.init, str) and fitting.init in _NAMED_STARTS
+    if fitting.init is not None and not is_named:
         if prepared.samples is not vectors:
             raise ValueError("This method cannot start from a table of centres. Leave out --init.")
         parameters["init"] = centers = _starting_centers(fitting.init, preparation)
@@ -72,21 +71,17 @@ def fit(
     estimator.set_params(**parameters)
 
     selection = None
-    if "n_clusters" not in given:
-        if n_clusters is not None:
-            raise ValueError(
-                f"The method {fitting.method_name!r} finds its own number of clusters. "
-                "Leave out -k."
-            )
-    else:
+    if "n_clusters" in given:
         if n_clusters is None:
             progress("Choosing the number of clusters")
             judge = estimator if prepared.samples is vectors else None
             selection = select_n_clusters(vectors, judge, random_state=fitting.seed, refit=False)
             n_clusters = selection.n_clusters
-        if not fitting.classify_only:
+        elif not fitting.classify_only:
             check_n_clusters(n_clusters, len(vectors), "k")
         estimator.set_params(n_clusters=n_clusters)
+    elif n_clusters is not None:
+        raise ValueError(f"{fitting.method_name} finds its own number of clusters. Leave out -k.")
     progress("Clustering")
     estimator.fit(prepared.samples)
     return selection

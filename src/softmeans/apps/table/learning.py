@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 from sklearn.utils import get_tags
 
@@ -42,8 +43,11 @@ def learn(table: Table, options: Options, method: str = "", estimator: Any = Non
             notes.append(f"The method {method} cannot skip gaps. The default method can.")
     if options.profiles:
         return _learn_profiles(table, options, roles, fill_gaps, notes)
+    if getattr(estimator, "classify_only", False):
+        # The given centres may differ in a column where these rows happen to agree.
+        roles = roles.with_constants(table)
     columns, decisions = learn_columns(
-        own_columns(table, roles.used),
+        own_columns(table, roles.checked(table).used),
         options.scale or "standard",
         keep_wild=options.keep_wild,
         fill_gaps=fill_gaps,
@@ -59,6 +63,10 @@ def _learn_profiles(
         raise ValueError("--profiles scales rows of numbers: leave out --scale and --categorical.")
     types = table.values.schema
     roles = roles.without((name for name in roles.used if types[name] != pl.Float64), "no numbers")
+    if roles.used:
+        # A baseline that is 0 in every row is part of the profiles. The year 2024 is not.
+        values = own_columns(table, roles.used).to_numpy()
+        roles = roles.with_constants(table, np.nanmin(values), np.nanmax(values))
     if len(roles.used) < MIN_POINTS:
         raise ValueError(
             f"A profile needs at least {MIN_POINTS} numeric columns, and {table.name} has "

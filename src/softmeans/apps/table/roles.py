@@ -1,5 +1,6 @@
 """Which of a table's columns are clustered, and why the others are only carried along."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -52,20 +53,31 @@ class Roles(NamedTuple):
             f"Not clustered ({reason}): {listed(names)}."
             + (f" Override with {_OVERRIDES[reason]}." if reason in _OVERRIDES else "")
             for reason, names in self.carried.items()
+            if names
         ]
 
     def without(self, names: Iterable[str], reason: str) -> "Roles":
         dropped = dict.fromkeys(names)
-        more = (
-            {reason: list(dict.fromkeys(self.carried.get(reason, [])) | dropped)} if dropped else {}
-        )
+        more = {reason: list(dict.fromkeys(self.carried.get(reason, [])) | dropped)}
         return Roles([name for name in self.used if name not in dropped], self.carried | more)
+
+    def with_constants(
+        self, table: Table, low: float = -math.inf, high: float = math.inf
+    ) -> "Roles":
+        """The constant numbers from ``low`` to ``high`` are used after all."""
+        constants = {
+            name: column_of(table.values, name).max() for name in self.carried.get(CONSTANT, [])
+        }
+        back = {name for name, x in constants.items() if isinstance(x, float) and low <= x <= high}
+        carried = self.carried | {CONSTANT: [name for name in constants if name not in back]}
+        used = {*self.used, *back}
+        return Roles([name for name in table.values.columns if name in used], carried)
 
     def checked(self, table: Table) -> "Roles":
         if not self.used:
-            reasons = "; ".join(f"{why}: {listed(names, 3)}" for why, names in self.carried.items())
+            reasons = [f"{why}: {listed(names, 3)}" for why, names in self.carried.items() if names]
             raise ValueError(
-                f"{table.name} has no column to cluster ({reasons}). "
+                f"{table.name} has no column to cluster ({'; '.join(reasons)}). "
                 "Name the ones to use with --columns."
             )
         return self
@@ -106,17 +118,17 @@ def assign_roles(table: Table, options: Options, ratings: bool = False) -> Roles
             if chosen and not asked and reason not in (ID, NAME):
                 reason = IGNORED
         (carried[reason] if reason else used).append(name)
-    return Roles(used, dict(carried)).checked(table)
+    return Roles(used, dict(carried))
 
 
 def _judge(name: str, series: pl.Series, position: int, asked: bool) -> str | None:
     """Why the column is no feature, if it is none."""
     if series.null_count() == len(series):
         return EMPTY
-    if series.min() == series.max():
-        return CONSTANT
     if asked:
         return None
+    if series.min() == series.max():
+        return CONSTANT
     if series.dtype.is_temporal():
         return DATE
     if series.dtype == pl.String:

@@ -8,10 +8,25 @@ from scipy.spatial.distance import cdist
 
 from softmeans.apps.table.run import Run
 from softmeans.crisp.discriminant import Discriminant, discriminant_analysis
-from softmeans.report.findings import Grid
+from softmeans.report.findings import Findings, Grid
 
 
-def k_means_tables(run: Run) -> list[Grid]:
+def add_spss_output(run: Run, findings: Findings) -> None:
+    """Add the tables to ``findings``, and the posterior probabilities to the assignments."""
+    findings.details += _k_means_tables(run)
+    offsets, scales = run.model.preparation.units()
+    try:
+        found = discriminant_analysis(run.prepared.vectors * scales + offsets, run.assigned.labels)
+    except ValueError as error:
+        findings.notes.append(str(error))
+        return
+    findings.details += _discriminant_tables(run, found)
+    posteriors = np.zeros((len(found.posteriors), run.n_clusters))
+    posteriors[:, found.clusters] = found.posteriors
+    run.assigned.degrees["posterior"] = posteriors
+
+
+def _k_means_tables(run: Run) -> list[Grid]:
     estimator, preparation = run.model.estimator, run.model.preparation
     numbers = range(1, run.n_clusters + 1)
     clusters = [f"Cluster {number}" for number in numbers]
@@ -30,13 +45,7 @@ def k_means_tables(run: Run) -> list[Grid]:
     ]
 
 
-def follow_up(run: Run) -> Discriminant:
-    """The discriminant analysis, on the features in their original units."""
-    offsets, scales = run.model.preparation.units()
-    return discriminant_analysis(run.prepared.vectors * scales + offsets, run.assigned.labels)
-
-
-def discriminant_tables(run: Run, found: Discriminant) -> list[Grid]:
+def _discriminant_tables(run: Run, found: Discriminant) -> list[Grid]:
     names = [feature.name for feature in run.model.preparation.features]
     terms, numbers = [*names, "(Constant)"], (found.clusters + 1).tolist()
     clusters = [f"Cluster {number}" for number in numbers]

@@ -96,21 +96,15 @@ def analyse(
 
     with _noting_warnings(notes):
         selection = fit(estimator, request, learned.preparation, prepared, progress)
+    if hasattr(estimator, "exemplars_"):
+        notes.append("This method predicts from the rows themselves, so model.json holds them.")
     progress("Describing the clusters")
     model = TableModel(learned.preparation, method, estimator, table.options)
     assigned = assign(estimator, prepared.samples, estimator.labels_)
     run = Run(table, learned.roles, model, prepared, assigned, selection)
     findings = describe(run, notes, request.command)
     if fitting.spss:
-        findings.details += spss.k_means_tables(run)
-        try:
-            follow_up = spss.follow_up(run)
-        except ValueError as error:
-            notes.append(str(error))
-        else:
-            findings.details += spss.discriminant_tables(run, follow_up)
-            assigned.degrees["posterior"] = np.zeros((len(assigned.labels), run.n_clusters))
-            assigned.degrees["posterior"][:, follow_up.clusters] = follow_up.posteriors
+        spss.add_spss_output(run, findings)
     extras: dict[str, pl.DataFrame] = {}
     if options.profiles:
         extras["core_members.csv"] = members = core_members(run, fitting.core)

@@ -141,10 +141,12 @@ def _starts(
     if isinstance(init, np.ndarray):
         sample, candidates = facts.sample, [init]
     else:
-        sample = (starts.subset_sample if init == "subsets" else starts.start_sample)(rows, k, rng)
-        if init == "k-means++" and sample is not rows:
-            seeds = starts.greedy_seeds(facts.sample, k, rng)
-            sample = starts.with_remote_rows(sample, rows, facts.total_weight, seeds)
+        if init == "k-means++":
+            sample = starts.covering_sample(rows, facts, k, rng)
+        elif init == "subsets":
+            sample = starts.subset_sample(rows, k, rng)
+        else:
+            sample = starts.start_sample(rows, k, rng)
         count = 1 if init == "density" or k == 1 else settings.n_init
         candidates = [STARTS[init](sample, k, rng) for _ in range(count)]
     for position, centers in enumerate(candidates):

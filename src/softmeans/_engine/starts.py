@@ -1,6 +1,7 @@
 """Starting centres, chosen on a sample."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -8,6 +9,7 @@ from scipy.spatial.distance import cdist
 from softmeans._backends.arrays import ArrayRows, draw
 from softmeans._backends.rows import Rows
 from softmeans._engine.method import HARD
+from softmeans._engine.survey import Survey
 
 _SAMPLE_ROWS = 8192
 _SAMPLE_ROWS_PER_CLUSTER = 32
@@ -56,22 +58,53 @@ def with_remote_rows(
     return sample.joined([sample.weighing(total_weight - extra_weight), extra])
 
 
-def greedy_seeds(
-    sample: ArrayRows, count: int, rng: np.random.Generator, n_trials: int | None = None
+def covering_sample(
+    rows: Rows, facts: Survey, n_clusters: int, rng: np.random.Generator
+) -> ArrayRows:
+    """A sample for k-means++, which has even the smallest distant groups."""
+    sample = start_sample(rows, n_clusters, rng)
+    if sample is rows:
+        return sample
+    seeds = greedy_seeds(facts.sample, n_clusters, rng)
+    return with_remote_rows(sample, rows, facts.total_weight, seeds)
+
+
+def spread_rows(
+    costs_to: Callable[[np.ndarray], np.ndarray],
+    weights: np.ndarray,
+    count: int,
+    rng: np.random.Generator,
+    n_trials: int | None = None,
 ) -> np.ndarray:
-    """Greedy k-means++ (Arthur and Vassilvitskii 2007). It ends early if every row is a seed."""
-    weights = sample.row_weights()
-    n_trials = n_trials or 2 + int(math.log(count))
-    seeds = [sample.points(draw(weights, 1, rng))[0]]
-    nearest = _nearest(sample, seeds[0][None])
+    """Greedy k-means++ (Arthur and Vassilvitskii 2007) under any cost.
+
+    ``costs_to(chosen)`` has a row of costs for each chosen row. It ends early if every row is at
+    no cost from a seed.
+    """
+    seeds = list(draw(weights, 1, rng))
+    nearest = costs_to(np.array(seeds))[0]
+    # A row with no values is infinitely far, but wants no seed.
+    nearest = np.where(nearest < np.inf, nearest, 0)
+    nearest[seeds] = 0
     while len(seeds) < count and (potential := nearest * weights).any():
-        candidates = sample.points(draw(potential, n_trials, rng))
-        trials = sample.output(HARD.model(candidates), "distances", order="F").T
-        np.minimum(trials, nearest, out=trials)
+        candidates = draw(potential, n_trials or 2 + int(math.log(count)), rng)
+        trials = np.minimum(costs_to(candidates), nearest)
         best = np.einsum("tn,n->t", trials, weights).argmin()
         seeds.append(candidates[best])
         nearest = trials[best]
+        nearest[seeds[-1]] = 0
     return np.array(seeds)
+
+
+def greedy_seeds(
+    sample: ArrayRows, count: int, rng: np.random.Generator, n_trials: int | None = None
+) -> np.ndarray:
+    """The rows that k-means++ picks by squared Euclidean distance, as centres."""
+
+    def squares(chosen: np.ndarray) -> np.ndarray:
+        return sample.output(HARD.model(sample.points(chosen)), "distances", order="F").T
+
+    return sample.points(spread_rows(squares, sample.row_weights(), count, rng, n_trials))
 
 
 def kmeans_plus_plus(sample: ArrayRows, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
@@ -87,11 +120,14 @@ def kmeans_plus_plus(sample: ArrayRows, n_clusters: int, rng: np.random.Generato
     return _lloyd(sample, merge_cheapest(centers, sizes, n_clusters))[0]
 
 
+def shuffled_rows(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The rows that have weight, drawn without replacement in proportion to it."""
+    usable = np.flatnonzero(weights)
+    return usable[np.argsort(rng.exponential(size=len(usable)) / weights[usable])]
+
+
 def random_rows(sample: ArrayRows, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
-    """Rows drawn without replacement, in proportion to their weights."""
-    with np.errstate(divide="ignore"):
-        order = np.argsort(rng.exponential(size=sample.shape[0]) / sample.row_weights())
-    return sample.points(np.resize(order, n_clusters))
+    return sample.points(np.resize(shuffled_rows(sample.row_weights(), rng), n_clusters))
 
 
 def duplicates(centers: np.ndarray) -> list[int]:

@@ -46,7 +46,7 @@ class Stages(NamedTuple):
     statistics: Statistics = MEANS
 
     def with_gaps(self) -> "Stages":
-        return self._replace(statistics=OBSERVED_MEANS) if self.statistics is MEANS else self
+        return self._replace(statistics=OBSERVED_MEANS) if self.statistics == MEANS else self
 
 
 class Layout(NamedTuple):
@@ -79,7 +79,7 @@ def compile_pass(stages: Stages, dtype: Any, gaps: bool) -> Callable[..., tuple[
     function returns the objective, if sums or sizes were asked for, and a probe that is finite
     only if the rows were.
     """
-    rule, metric, kernel, label, (_, expand, accumulate, _) = stages
+    rule, metric, kernel, label, (_, expand, accumulate, *_) = stages
     distance = metric and (metric.partial if gaps else metric.whole)
 
     def sweep(  # type: ignore[no-untyped-def]

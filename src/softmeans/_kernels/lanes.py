@@ -11,6 +11,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
@@ -132,7 +133,7 @@ _define_operators()
 @on_lanes(lambda builder, like, value: value)
 def constant(like: Lanes, value: float) -> Lanes:
     """``value`` in every lane, with the precision of ``like``."""
-    return value
+    return np.float64(value)
 
 
 @on_lanes(lambda builder, condition, a, b: builder.select(condition, a, b))

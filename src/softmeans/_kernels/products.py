@@ -5,10 +5,18 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, lower_builtin, type_callable
 
 from softmeans._kernels.compiler import stage
-from softmeans._kernels.lanes import FUSE, LANES_BYTES, N_REGISTERS, REGISTER_BYTES, shuffle
+from softmeans._kernels.lanes import (
+    FUSE,
+    LANES_BYTES,
+    N_REGISTERS,
+    REGISTER_BYTES,
+    Lanes,
+    LanesType,
+    shuffle,
+)
 from softmeans._kernels.strips import GROUP, array_layout, pointer, strip_at
 
 # A block of this many clusters by GROUP terms keeps its accumulators in half the registers.
@@ -17,7 +25,7 @@ _LINE_BYTES = 64
 
 
 class Tile(NamedTuple):
-    """Strips in a workspace, ``pitch`` rows apart: each its terms, then its weights.
+    """Strips in a workspace, ``pitch`` rows apart: each its terms, its weights and a spare row.
 
     ``upcoming`` is the address and the size in bytes of the next tile's rows, if known.
     """
@@ -84,18 +92,23 @@ def _add_block(typing: Any, workspace: Any, tile: Any, sums: Any, cluster: Any, 
     return types.none(workspace, tile, sums, types.intp, types.intp), emit
 
 
-@intrinsic
-def lane_total(typing: Any, lanes: Any) -> Any:
+def lane_total(lanes: Lanes) -> float:
     """The sum over the lanes, as float64."""
+    return float(lanes)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector, count = values[0], lanes.count
-        while count := count // 2:
-            halves = (shuffle(builder, vector, vector, range(n, n + count)) for n in (0, count))
-            vector = builder.fadd(*halves)
-        return builder.fpext(builder.extract_element(vector, ir.IntType(32)(0)), ir.DoubleType())
 
-    return types.float64(lanes), emit
+@type_callable(lane_total)
+def _type_lane_total(context: Any) -> Any:
+    return lambda lanes: types.float64 if isinstance(lanes, LanesType) else None
+
+
+@lower_builtin(lane_total, LanesType)
+def _lane_total(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector, count = values[0], signature.args[0].count
+    while count := count // 2:
+        halves = (shuffle(builder, vector, vector, range(n, n + count)) for n in (0, count))
+        vector = builder.fadd(*halves)
+    return builder.fpext(builder.extract_element(vector, ir.IntType(32)(0)), ir.DoubleType())
 
 
 @intrinsic

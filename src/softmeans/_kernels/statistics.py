@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from softmeans._kernels.compiler import stage
 from softmeans._kernels.constants import Constants
-from softmeans._kernels.lanes import constant, maximum, select
-from softmeans._kernels.powers import power
+from softmeans._kernels.lanes import Lanes, constant, maximum, select
+from softmeans._kernels.powers import exp2, log2
 from softmeans._kernels.products import Tile, add_products, lane_total
 from softmeans._kernels.strips import Strip, strip_at
 
@@ -16,12 +16,14 @@ class Statistics(NamedTuple):
     weighted and summed. There are ``n_terms(n_features)``. ``accumulate`` sums a tile of them.
 
     With ``per_feature``, the second half of the sums are each feature's own total weight.
+    ``weigh(difference, constants)`` is log2 of a further weight on each value in each cluster.
     """
 
     n_terms: Callable[[int], int]
     expand: Callable[..., None] | None = None
     accumulate: Callable[..., None] = add_products
     per_feature: bool = False
+    weigh: Callable[..., Lanes] | None = None
 
 
 def _same(n_features: int) -> int:
@@ -54,17 +56,25 @@ def _append_products(terms: Strip, n_features: int) -> None:
 
 
 @stage
+def _log_reweighting(difference: Lanes, constants: Constants) -> Lanes:
+    return (constants.order - 2) * log2(maximum(abs(difference), constants.floor))
+
+
+@stage
 def _add_reweighted(
     workspace: Any, tile: Tile, table: Any, constants: Constants, sums: Any
 ) -> None:
     x, w = strip_at(workspace, 0, 0), strip_at(workspace, tile.weights_at, 0)
+    spare = strip_at(workspace, tile.pitch - 1, 0)
+    end = tile.n_strips * tile.pitch
     for j in range(table.shape[0]):
         for f in range(tile.n_features):
+            # The power is split over two loops, which overlap better than one.
+            for row in range(0, end, tile.pitch):
+                spare[row] = _log_reweighting(x[row + f] - table[j, f], constants)
             total = weighted = constant(x[0], 0)
-            for row in range(0, tile.n_strips * tile.pitch, tile.pitch):
-                value = x[row + f]
-                gap = maximum(constants.floor, abs(value - table[j, f]))
-                weight = w[row + j] * power(gap, constants.order - 2)
+            for row in range(0, end, tile.pitch):
+                value, weight = x[row + f], w[row + j] * exp2(spare[row])
                 total += select(value == value, weight, 0)
                 weighted += select(value == value, weight * value, 0)
             sums[j, f] += lane_total(weighted)
@@ -76,4 +86,4 @@ OBSERVED_MEANS = Statistics(_twice, _mark_observed, per_feature=True)
 # The features, then their products in the order of numpy.tril_indices.
 SECOND_MOMENTS = Statistics(_with_pairs, _append_products)
 # Each value also weighs |x - v|^(order - 2): least squares, reweighted for a generalised distance.
-REWEIGHTED_MEANS = Statistics(_twice, accumulate=_add_reweighted, per_feature=True)
+REWEIGHTED_MEANS = Statistics(_twice, None, _add_reweighted, True, _log_reweighting)

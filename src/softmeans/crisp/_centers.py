@@ -102,10 +102,7 @@ class Starts:
     @functools.cached_property
     def sample(self) -> ArrayRows:
         """The rows on which starts are drawn and compared."""
-        sample = starts.start_sample(self.rows, self._n_clusters, self._rng)
-        if sample is not self.rows:
-            seeds = starts.greedy_seeds(self._facts.sample, self._n_clusters, self._rng)
-            sample = starts.with_remote_rows(sample, self.rows, self._facts.total_weight, seeds)
+        sample = starts.covering_sample(self.rows, self._facts, self._n_clusters, self._rng)
         return distinct_rows(sample)
 
     def draw(self, init: str) -> np.ndarray:

@@ -1,11 +1,8 @@
-"""Starting rows under any cost."""
-
-import math
-from collections.abc import Callable
+"""The rows that crisp methods start from."""
 
 import numpy as np
 
-from softmeans._backends.arrays import ArrayRows, draw
+from softmeans._backends.arrays import ArrayRows
 
 
 def distinct_rows(rows: ArrayRows) -> ArrayRows:
@@ -21,37 +18,6 @@ def distinct_rows(rows: ArrayRows) -> ArrayRows:
     distinct = rows.subset(first)
     distinct.weights = np.bincount(inverse, rows.row_weights())
     return distinct
-
-
-def spread_rows(
-    costs_to: Callable[[np.ndarray], np.ndarray],
-    weights: np.ndarray,
-    count: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Greedy k-means++, where ``costs_to(chosen)`` has a row of costs for each chosen row.
-
-    It ends early if every row is at no cost from a seed.
-    """
-    seeds = list(draw(weights, 1, rng))
-    nearest = costs_to(np.array(seeds))[0].astype(np.float64)
-    while len(seeds) < count:
-        potential = nearest * weights
-        potential[seeds] = 0
-        if not potential.any():
-            break
-        candidates = draw(potential, 2 + int(math.log(count)), rng)
-        trials = np.minimum(costs_to(candidates), nearest)
-        best = np.einsum("tn,n->t", trials, weights).argmin()
-        seeds.append(candidates[best])
-        nearest = trials[best]
-    return np.array(seeds)
-
-
-def shuffled_rows(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The rows that have weight, drawn without replacement in proportion to it."""
-    usable = np.flatnonzero(weights)
-    return usable[np.argsort(rng.exponential(size=len(usable)) / weights[usable])]
 
 
 def check_row_numbers(init: np.ndarray, n_clusters: int, n_rows: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 
 from softmeans._backends.arrays import ArrayRows
 from softmeans._backends.threads import Workers
-from softmeans._engine.starts import start_sample
+from softmeans._engine.starts import shuffled_rows, spread_rows, start_sample
 from softmeans._validation import (
     as_generator,
     check_choice,
@@ -25,7 +25,7 @@ from softmeans.crisp._lloyd import Run, lloyd
 from softmeans.crisp._mixed import MixedTable
 from softmeans.crisp._mixed_space import MixedSpace
 from softmeans.crisp._partition import warn_of_empty_clusters
-from softmeans.crisp._seeds import check_row_numbers, distinct_rows, shuffled_rows, spread_rows
+from softmeans.crisp._seeds import check_row_numbers, distinct_rows
 from softmeans.crisp._spaces import Space
 
 

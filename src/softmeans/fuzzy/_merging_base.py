@@ -42,11 +42,8 @@ class BaseMerging(BaseCMeans):
         tol = check_number("tol", self.tol, allow_low=True)
         with self._open(X, sample_weight, reset=True) as rows:
             facts = self._survey(rows)
-            sample = starts.start_sample(rows, most, rng)
+            sample = starts.covering_sample(rows, facts, most, rng)
             seeds = starts.greedy_seeds(sample, most, rng)
-            if sample is not rows:
-                sample = starts.with_remote_rows(sample, rows, facts.total_weight, seeds)
-                seeds = starts.greedy_seeds(sample, most, rng)
             settings = driver.Settings(len(seeds), max_iter=max_iter, tol=tol)
             m, state = self._merge(sample, facts, seeds, settings)
             run = driver.converge(

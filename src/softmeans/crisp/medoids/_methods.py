@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from softmeans._backends.arrays import ArrayRows
-from softmeans.crisp._seeds import shuffled_rows, spread_rows
+from softmeans._engine.starts import shuffled_rows, spread_rows
 from softmeans.crisp.medoids._costs import Computed, Costs, Stored
 from softmeans.crisp.medoids._search import BATCH, Search, add_changes
 

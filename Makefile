@@ -32,5 +32,5 @@ benchmark: .venv/installed-benchmark
 
 .venv/installed-benchmark: .venv/installed-test
 	$(INSTALL) --group benchmark
-	$(INSTALL) --no-deps fuzzy-c-means==2.3.1
+	$(INSTALL) --no-deps fuzzy-c-means==2.3.1 antspyx==0.6.3 scenedetect
 	touch $@

@@ -51,7 +51,10 @@ def beside_peers():
     memberships = textbook.share(textbook.squared(few, start), 2)
 
     def package(estimator, data):
-        return lambda n: estimator(n_clusters=8, max_iter=n, error=1e-9, random_state=0).fit(data)
+        # Its fit ends once medoids rest, so its two steps are called directly.
+        model = estimator(n_clusters=8, max_iter=1, random_state=0)
+        model.fit(data)
+        return lambda n: [(model._update_centers(data), model._update_u(data)) for _ in range(n)]
 
     cases = {
         "Gustafson-Kessel, 20,000 x 8; fuzzy-c-means": (
@@ -65,10 +68,6 @@ def beside_peers():
         "Medoids, 20,000 x 8; fuzzy-c-means": (
             our_pass("fcmedoids", X, start, 2),
             package(fcmeans.FCMedoids, X),
-        ),
-        "Generalised RBF, b = 1.5, 20,000 x 8; NumPy": (
-            our_pass("kfcm", X, start, 2, kernel="rbf", rbf_b=1.5),
-            lambda n: textbook.generalised_rbf(X, start, 2, 6, 1, 1.5, n),
         ),
         "Generalised RBF, b = 1.7, 20,000 x 8; NumPy": (
             our_pass("kfcm", X, start, 2, kernel="rbf", rbf_b=1.7),

@@ -2,15 +2,14 @@
 
 import copy
 import functools
-import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from softmeans._backends.rows import MissingValuesError, Model, Output, Rows, Sums, Tally
+from softmeans._backends.rows import ONE_PER_ROW, Model, Output, Request, Rows, Totals
 from softmeans._backends.threads import Workers, one_blas_thread
 from softmeans._kernels.fused import OUTPUTS, Layout, compile_pass
 
@@ -35,62 +34,33 @@ def split_rows(n_rows: int, n_columns: int, n_clusters: int = 0) -> tuple[slice,
     return tuple(slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
 
 
-class Request(NamedTuple):
-    """What one pass is to produce."""
-
-    sums: bool = False
-    sizes: bool = False
-    output: str = "nothing"
-    out: np.ndarray | None = None
-
-
-class Totals(NamedTuple):
-    objective: float
-    probe: float
-    sums: np.ndarray
-    sizes: np.ndarray
-
-    def add(self, other: "Totals") -> "Totals":
-        return Totals(*map(operator.iadd, self, other))
-
-
 class ArrayRows(Rows):
     """``given`` holds distances (rows by clusters) for stages that have no distance."""
 
     def __init__(
         self, X: Any, weights: np.ndarray | None = None, workers: Workers | None = None
     ) -> None:
+        super().__init__(X.shape, X.dtype)
         self.X, self.weights, self.workers = X, weights, workers or Workers(1)
-        self.shape = X.shape
-        self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
-        self.origin = np.zeros(X.shape[1])
-        self.work = Counter()
         self.given: np.ndarray | None = None
 
-    def sums(self, model: Model, row_weights: np.ndarray | None = None) -> Sums:
-        """``row_weights``, if given, receives each row's weight in each cluster."""
-        output = "nothing" if row_weights is None else "weights"
-        totals = self._sweep(model, Request(sums=True, output=output, out=row_weights))
-        statistics = (model.stages.with_gaps() if self.gaps else model.stages).statistics
-        k, n_features = len(model.table), self.shape[1]
-        terms = totals.sums[:k, : statistics.n_terms(n_features)]
-        if statistics.per_feature:
-            return Sums(totals.objective, terms[:, :n_features], terms[:, n_features:])
-        return Sums(totals.objective, terms, totals.sums[:k, -1:])
-
-    def tally(self, model: Model) -> Tally:
-        totals = self._sweep(model, Request(sizes=True))
-        return Tally(totals.objective, totals.sizes[:-1])
+    @staticmethod
+    def like(
+        rows: Rows, X: Any, weights: np.ndarray | None, workers: Workers | None = None
+    ) -> "ArrayRows":
+        """Some of ``rows``, brought into memory as ``X``, and set up as they are."""
+        part = ArrayRows(X, weights, workers)
+        part.dtype, part.origin, part.work = rows.dtype, rows.origin, rows.work
+        part.gaps, part.allow_gaps = rows.gaps, rows.allow_gaps
+        return part
 
     def output(self, model: Model, name: Output, order: Any = "C") -> np.ndarray:
-        single = name in ("labels", "nearest")
-        shape = self.shape[0], 1 if single else len(model.table)
         dtype = self.dtype
-        out = np.empty(shape, np.int32 if name == "labels" else dtype, order)
+        out = self._allocate(model, name, order)
         self._sweep(model, Request(output=name, out=out))
         if self.dtype != dtype:
             return self.output(model, name, order)
-        return out[:, 0] if single else out
+        return out[:, 0] if name in ONE_PER_ROW else out
 
     def reduce(self, measure: Callable[["ArrayRows"], Any], n_columns: int) -> Any:
         def run(block: slice) -> tuple[Any, Counter[str]]:
@@ -105,11 +75,11 @@ class ArrayRows(Rows):
         results = self.workers.map(run, self._blocks(n_columns, 0))
         return functools.reduce(operator.add, map(counted, results))
 
-    def sample(self, size: int, rng: np.random.Generator) -> Self:
+    def sample(self, size: int, rng: np.random.Generator) -> "ArrayRows":
         if self.shape[0] <= size:
             return self
         if self.weights is None:
-            return self.subset(np.sort(rng.choice(self.shape[0], size, False, shuffle=False)))
+            return self.subset(choose(self.shape[0], size, rng))
         # Drawing in proportion to weight finds the heavy rows, however few they are.
         chosen, counts = np.unique(draw(self.weights, size, rng), return_counts=True)
         sample = self.subset(chosen)
@@ -128,10 +98,10 @@ class ArrayRows(Rows):
             list(self.workers.map(fill, self._blocks(n_columns, 0)))
         return self._holding(result)
 
-    def in_memory(self, what: str, alternative: str) -> Self:
+    def in_memory(self, what: str, alternative: str) -> "ArrayRows":
         return self
 
-    def subset(self, index: Any) -> Self:
+    def subset(self, index: Any) -> "ArrayRows":
         """Some of the rows, with the same origin and workers."""
         part = copy.copy(self)
         part.X = self.X[index]
@@ -173,26 +143,24 @@ class ArrayRows(Rows):
         rows.allow_gaps, rows.work = self.allow_gaps, self.work
         return rows
 
+    def _allocate(self, model: Model, name: Output, order: Any) -> np.ndarray:
+        n_columns, dtype = self._output_form(model, name)
+        return np.empty((self.shape[0], n_columns), dtype, order)
+
     def _stack(self, parts: Sequence[Any]) -> Any:
         return np.concatenate(parts)
 
     def _blocks(self, n_columns: int, n_clusters: int) -> Sequence[slice]:
         return split_rows(self.shape[0], max(n_columns, self.shape[1]), n_clusters)
 
-    def _sweep(self, model: Model, request: Request) -> Totals:
+    def _pass(self, model: Model, request: Request) -> Totals:
         blocks = self._blocks(model.stages.statistics.n_terms(self.shape[1]), len(model.table))
-        if model.stages.distance:
-            self.work["distances"] += self.shape[0] * len(model.table)
         run = self._block_runner(model, request)
-        totals = functools.reduce(Totals.add, self.workers.map(run, blocks or [slice(0, 0)]))
-        if math.isfinite(totals.probe):
-            return totals
-        self._adapt_to_values()
-        return self._sweep(model, request)
+        return functools.reduce(Totals.add, self.workers.map(run, blocks or [slice(0, 0)]))
 
     def _block_runner(self, model: Model, request: Request) -> Callable[[slice], Totals]:
         dtype, k = self.dtype, len(model.table)
-        stages = model.stages.with_gaps() if self.gaps else model.stages
+        stages = self._stages(model)
         sweep = compile_pass(stages, dtype, self.gaps)
         layout = Layout.plan(stages.statistics.n_terms(self.shape[1]), k)
         # A table beyond float32 becomes infinite, and the probe then widens the pass.
@@ -226,32 +194,22 @@ class ArrayRows(Rows):
 
         return run
 
-    def _adapt_to_values(self) -> None:
-        """Find out why a pass was not finite, and prepare for that or refuse."""
-        infinite, missing = self.reduce(lambda part: part._count_non_finite(), 0)
-        if infinite:
-            raise ValueError(
-                f"X contains infinity in {infinite} of its cells. Replace those values with NaN "
-                "to treat them as missing, or drop their rows."
-            )
-        if missing and not self.allow_gaps:
-            raise MissingValuesError
-        if missing and not self.gaps:
-            self.gaps = True
-        elif self.dtype == np.float32:
-            self.dtype = np.dtype(np.float64)
-        else:
-            raise ValueError(
-                "X has values so large that their squared distances overflow (about 1e150). "
-                "Divide X by a constant, or replace placeholder values with NaN."
-            )
-
     def _count_non_finite(self) -> np.ndarray:
         return np.array([np.isinf(self.X).sum(), np.isnan(self.X).sum()])
 
 
+def choose(n_rows: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Different positions, in order."""
+    return np.sort(rng.choice(n_rows, size, False, shuffle=False))
+
+
 def draw(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     """Positions drawn with replacement, in proportion to ``weights``."""
+    return locate(weights, rng.random(size))
+
+
+def locate(weights: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The positions at which the running total of ``weights`` passes each share of the whole."""
     cumulative = weights.cumsum()
-    chosen = cumulative.searchsorted(rng.random(size) * cumulative[-1], side="right")
+    chosen = cumulative.searchsorted(shares * cumulative[-1], side="right")
     return np.minimum(chosen, len(weights) - 1)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from softmeans._backends.arrays import ArrayRows, Request, Totals, split_rows
-from softmeans._backends.rows import Model
+from softmeans._backends.arrays import ArrayRows, split_rows
+from softmeans._backends.rows import Model, Request, Totals
 from softmeans._backends.threads import Workers
 
 _MAX_BLOCK_DISTANCES = 1 << 21

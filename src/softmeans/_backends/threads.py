@@ -55,6 +55,10 @@ class Workers:
             self._pool.shutdown()
             self._pool = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Rows that travel to another process leave their threads behind."""
+        return Workers, (1,)
+
     def scratch(self, make: Callable[..., Result], *arguments: Any) -> Result:
         """``make(*arguments)``, which this thread keeps until it asks for something else."""
         thread = threading.get_ident()

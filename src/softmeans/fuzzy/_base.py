@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import math
 import warnings
 from contextlib import nullcontext
 from typing import Any, Self
@@ -14,11 +13,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
+from softmeans._backends.places import to_host
 from softmeans._backends.rows import Model, Output, Rows
-from softmeans._base import Clusterer, order_by_size
+from softmeans._base import order_by_size
 from softmeans._engine import driver
 from softmeans._engine.fuzzifier import Fuzzifier, M
 from softmeans._engine.method import Method
+from softmeans._engine.precision import float32_holds_weights
 from softmeans._engine.survey import Survey, survey
 from softmeans._progress import fit_progress
 from softmeans._validation import (
@@ -30,13 +31,11 @@ from softmeans._validation import (
     check_number,
 )
 from softmeans.exceptions import CollapseWarning
+from softmeans.fuzzy._batches import BatchFitting
 from softmeans.fuzzy._spaces import Space
 
-# Weights go down to k^-m, which float32 holds only to about this power of two.
-_FLOAT32_WEIGHT_BITS = 80
 
-
-class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BatchFitting):
     """Fits and applies a c-means method. A subclass gives ``_method`` and its own parameters.
 
     Prediction reads only parameters and public fitted attributes, so those are the whole model.
@@ -45,6 +44,7 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     _algorithms: tuple[str, ...] = ("auto", "plain")
     _fuzzifier: Fuzzifier = M
     _mends_collapse = True
+    _sums_over_rows = True
 
     n_clusters: int
     m: float | str
@@ -103,7 +103,8 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
 
     def _as_distances(self, values: Any) -> Any:
         """What ``transform`` reports for the pass's distances, which are usually squared."""
-        return np.sqrt(values, out=values)
+        values **= 0.5
+        return values
 
     # The scikit-learn interface
 
@@ -117,7 +118,7 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
             m = self._given_m()
             self._learn_space(raw)
             rows = self._space().rows(raw)
-            if self._fuzzifier is M and (m or 2) * math.log2(k) > _FLOAT32_WEIGHT_BITS:
+            if self._fuzzifier is M and not float32_holds_weights(m or 2, k):
                 rows.dtype = np.dtype(np.float64)
             facts = self._survey(rows)
             settings = self._settings(rows, progress)
@@ -174,7 +175,7 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
         if isinstance(self.init, str):
             init = check_choice("init, unless it holds centres,", self._start(), driver.STARTS)
         else:
-            centers = check_centers(self.init, self.n_clusters, self.n_features_in_)
+            centers = check_centers(to_host(self.init), self.n_clusters, self.n_features_in_)
             init = self._space().embed(centers) - rows.origin
         return driver.Settings(
             self.n_clusters,
@@ -202,7 +203,9 @@ class BaseCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
         store(slice(None))
         self.objective_, sizes = self._tally(rows)
         if isinstance(self.init, str):
-            store(order_by_size(sizes, centers))
+            store(order := order_by_size(sizes, centers))
+            sizes = sizes[order]
+        self._sizes, self._history = sizes, None
         self.labels_ = rows.output(self._model(), "labels")
         self._conclude(raw, rows)
 

@@ -51,7 +51,7 @@ class AgglomerativeFuzzyKMeans(BaseMerging):
     criterion : str, default="lifetime"
         Or the index that chooses along the path: "silhouette", "fuzzy_silhouette",
         "calinski_harabasz", "davies_bouldin", "xie_beni" or "kwon".
-    max_iter, tol, random_state
+    max_iter, tol, random_state, device
         As in :class:`FuzzyCMeans`, at each temperature.
 
     Attributes
@@ -87,6 +87,7 @@ class AgglomerativeFuzzyKMeans(BaseMerging):
         max_iter: int = 300,
         tol: float = 1e-5,
         random_state: Any = None,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 

@@ -126,6 +126,7 @@ class AttributeCMeans(KernelCMeans):
         algorithm: str = "auto",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 

@@ -79,6 +79,9 @@ class FuzzyCMeans(BaseCMeans):
         Makes the starts repeatable. NumPy's global state is never used.
     verbose : bool, default=False
         Show a progress bar on standard error.
+    device : str, default="auto"
+        "auto" works where X is: in memory, in a memory map, on Dask or on a GPU. "cuda" or "cuda:1"
+        copies X to a GPU, and "cpu" from one.
 
     Attributes
     ----------
@@ -127,6 +130,7 @@ class FuzzyCMeans(BaseCMeans):
         algorithm: str = "auto",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 

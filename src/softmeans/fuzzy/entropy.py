@@ -84,6 +84,7 @@ class EntropyCMeans(BaseCMeans):
         algorithm: str = "auto",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 

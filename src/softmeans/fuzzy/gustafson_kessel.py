@@ -129,6 +129,7 @@ class GustafsonKessel(BaseCMeans):
         algorithm: str = "auto",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 

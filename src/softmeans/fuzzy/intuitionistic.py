@@ -98,6 +98,7 @@ class IntuitionisticFuzzyCMeans(KernelCMeans):
         algorithm: str = "auto",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 

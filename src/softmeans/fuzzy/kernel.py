@@ -99,6 +99,7 @@ class KernelFuzzyCMeans(KernelCMeans):
         algorithm: str = "auto",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 
@@ -106,6 +107,10 @@ class KernelFuzzyCMeans(KernelCMeans):
     def _input_kernel(self) -> str | None:
         in_features = self.space == "feature" or self.kernel in ("polynomial", "precomputed")
         return None if in_features else self.kernel
+
+    @property
+    def _has_free_centers(self) -> bool:  # type: ignore[override]
+        return self._input_kernel is not None
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

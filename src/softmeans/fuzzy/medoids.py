@@ -134,6 +134,8 @@ class FuzzyCMedoids(BaseCMeans):
     metric: Any
     p: float
 
+    _sums_over_rows = _has_free_centers = False
+
     def __init__(
         self,
         n_clusters: int = 2,

@@ -29,7 +29,7 @@ class ClusterMerging(BaseMerging):
     max_clusters : int, default=10
     method : {"fcm", "gk"}, default="fcm"
         Fuzzy c-means, or Gustafson-Kessel for elongated clusters.
-    m, max_iter, tol, random_state
+    m, max_iter, tol, random_state, device
         As in :class:`FuzzyCMeans`, but m is never lowered, since centres are meant to meet.
 
     Attributes
@@ -63,6 +63,7 @@ class ClusterMerging(BaseMerging):
         max_iter: int = 300,
         tol: float = 1e-4,
         random_state: Any = None,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 

@@ -208,6 +208,7 @@ class PossibilisticCMeans(_WithScales):
         algorithm: str = "auto",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 
@@ -279,6 +280,7 @@ class PossibilisticFuzzyCMeans(_WithScales):
         algorithm: str = "auto",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 

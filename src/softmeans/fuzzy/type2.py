@@ -70,6 +70,7 @@ class Type2FuzzyCMeans(KernelCMeans):
         algorithm: str = "auto",
         random_state: Any = None,
         verbose: bool = False,
+        device: str = "auto",
     ) -> None:
         self._keep(locals())
 

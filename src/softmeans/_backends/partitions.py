@@ -1,0 +1,215 @@
+"""Rows in a Dask array or data frame. Each task runs the in-memory code on one partition."""
+
+import copy
+import functools
+import operator
+import uuid
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.base import get_scheduler
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import Task, TaskRef
+
+from softmeans._backends.arrays import ArrayRows, choose, locate
+from softmeans._backends.mapped import Transformed
+from softmeans._backends.rows import ONE_PER_ROW, Model, Output, Request, Rows, Totals
+
+# Results are added up on the workers, this many at a time and always in the same order.
+_FAN_IN = 32
+
+
+def example_rows(X: Any) -> Any:
+    """Made-up rows with the columns and types of ``X``, to be checked in its place."""
+    if not isinstance(X, da.Array):
+        return X._meta_nonempty
+    if not isinstance(X._meta, np.ndarray):
+        raise ValueError(f"The chunks of X must be NumPy arrays, not {type(X._meta).__name__}.")
+    if np.isnan(X.shape[1:]).any():
+        raise ValueError("X has an unknown number of columns. Call X.compute_chunk_sizes() first.")
+    return np.zeros((1, *X.shape[1:])[: X.ndim], X.dtype)
+
+
+def as_array(X: Any, dtype: np.dtype) -> da.Array:
+    """``X`` as an array whose chunks are whole rows."""
+    if not isinstance(X, da.Array):
+        return X.astype(dtype).to_dask_array()
+    if isinstance(X._meta, np.ma.MaskedArray):
+        return as_array(da.ma.filled(X.astype(np.result_type(dtype, "f")), np.nan), dtype)
+    return X.rechunk({1: -1})
+
+
+class DaskRows(Rows):
+    """Outputs are lazy, and are built on ``X`` as given, so they hold no memory on a cluster."""
+
+    def __init__(self, X: da.Array) -> None:
+        super().__init__(X.shape, X.dtype)
+        self._given = self._X = X
+        self._weights: da.Array | None = None
+        self._functions: tuple[Callable[[Any], Any], ...] = ()
+
+    def settle(self) -> None:
+        """Prepare for many passes: count the rows, and keep them on a cluster's workers.
+
+        Workers spill to disk what they cannot hold. A local scheduler cannot, so it reads anew.
+        """
+        self._X = _held(self._X)
+        if np.isnan(self._X.shape[0]):
+            self._X = self._X.copy().compute_chunk_sizes()
+            self._given = da.Array(self._given.dask, self._given.name, self._X.chunks, meta=self._X)
+        self.shape = self._X.shape
+
+    def weigh(self, weights: Any, check: Callable[[Any, int], Any]) -> None:
+        """``check(weights, n_rows)`` returns weights in memory as an array, or refuses them."""
+        if weights is None:
+            return
+        if not dask.is_dask_collection(weights):
+            weights = da.from_array(check(weights, self.shape[0]), self._X.chunks[:1], name=False)
+        else:
+            if not isinstance(weights, da.Array):
+                weights = weights.to_dask_array()
+            if np.isnan(weights.shape).any():
+                weights = weights.copy().compute_chunk_sizes()
+            if weights.shape != self.shape[:1]:
+                check(np.broadcast_to(1.0, weights.shape), self.shape[0])
+            check(dask.compute(weights.min(), weights.max()), 2)
+            weights = weights.astype(np.float64).rechunk(self._X.chunks[:1])
+        self._weights = _held(weights)
+
+    def output(self, model: Model, name: Output) -> da.Array:
+        n_columns, dtype = self._output_form(model, name)
+        form: dict[str, Any] = {"chunks": (self._given.chunks[0], (n_columns,))}
+        if name in ONE_PER_ROW:
+            form = {"drop_axis": 1}
+        return self._given.map_blocks(
+            functools.partial(_output, self._opener(), model, name, dtype),
+            meta=np.empty((0,) * (2 - (name in ONE_PER_ROW)), dtype),
+            name=f"{name}-{uuid.uuid4().hex}",
+            **form,
+        )
+
+    def reduce(self, measure: Callable[[ArrayRows], Any], n_columns: int) -> Any:
+        def run(part: ArrayRows) -> tuple[Any, Counter[str]]:
+            return part.reduce(measure, n_columns), part.work
+
+        total, work = self._combined(run, lambda a, b: (a[0] + b[0], a[1] + b[1]))
+        self.work.update(work)
+        return total
+
+    def sample(self, size: int, rng: np.random.Generator) -> ArrayRows:
+        """The very rows that the same array in memory would give."""
+        lengths = np.array(self._X.chunks[0])
+        if self._weights is None or self.shape[0] <= size:
+            n_rows = self.shape[0]
+            chosen = np.arange(n_rows) if n_rows <= size else choose(n_rows, size, rng)
+            parts = self._combined(_taken, operator.add, _dealt(chosen, lengths))
+        else:
+            totals = np.zeros(len(lengths))
+            totals[lengths > 0] = self._combined(lambda p: [p.row_weights().sum()], operator.add)
+            marks = _dealt(np.sort(rng.random(size)) * totals.sum(), totals)
+            parts = self._combined(_drawn, operator.add, marks)
+        X, weights = zip(*parts, strict=True)
+        joined = None if self._weights is None else np.concatenate(weights)
+        return ArrayRows.like(self, np.concatenate(X), joined)
+
+    def transformed(self, function: Callable[[Any], Any]) -> Self:
+        rows = copy.copy(self)
+        n_columns = Transformed(np.ones((1, self.shape[1])), function, self.dtype).shape[1]
+        rows.shape, rows.origin = (self.shape[0], n_columns), np.zeros(n_columns)
+        rows.gaps, rows._functions = False, (*self._functions, function)
+        return rows
+
+    def _pass(self, model: Model, request: Request) -> Totals:
+        return self._combined(lambda part: part._pass(model, request), _add_totals)
+
+    def _opener(self) -> "_Opener":
+        empty = ArrayRows.like(self, np.empty((0, self.shape[1])), None)
+        return functools.partial(_open, empty, self._functions)
+
+    def _combined(
+        self,
+        task: Callable[..., Any],
+        add: Callable[[Any, Any], Any],
+        shares: Sequence[np.ndarray] | None = None,
+    ) -> Any:
+        """The sum of ``task(partition)``, or of ``task(partition, share)`` where it has a share."""
+        name, run = f"softmeans-{uuid.uuid4().hex}", functools.partial(_run, self._opener(), task)
+        graph: dict[Any, Any] = {}
+        for i, length in enumerate(self._X.chunks[0]):
+            if length != 0 and (shares is None or len(shares[i])):
+                X = TaskRef((self._X.name, i, 0))
+                weights = None if self._weights is None else TaskRef((self._weights.name, i))
+                share = () if shares is None else (shares[i],)
+                graph[name, 0, i] = Task((name, 0, i), run, X, weights, *share)
+        keys, level = list(graph), 0
+        while len(keys) > 1:
+            groups = [keys[i : i + _FAN_IN] for i in range(0, len(keys), _FAN_IN)]
+            level += 1
+            keys = [(name, level, i) for i in range(len(groups))]
+            for key, group in zip(keys, groups, strict=True):
+                graph[key] = Task(key, _add_all, add, *map(TaskRef, group))
+        sources: list[Any] = [array for array in (self._X, self._weights) if array is not None]
+        layers = HighLevelGraph.from_collections(name, graph, sources)
+        return Delayed(keys[0], layers, layer=name).compute()
+
+
+_Opener = Callable[[np.ndarray, np.ndarray | None], ArrayRows]
+
+
+def _held(array: da.Array) -> da.Array:
+    client = getattr(get_scheduler(collections=[array]), "__self__", None)
+    return array.persist() if hasattr(client, "persist") else array
+
+
+def _dealt(marks: np.ndarray, lengths: np.ndarray) -> list[np.ndarray]:
+    """Sorted marks along partitions laid end to end, each measured from its own partition."""
+    starts = lengths.cumsum() - lengths
+    groups = np.split(marks, marks.searchsorted(starts[1:]))
+    return [group - start for group, start in zip(groups, starts, strict=True)]
+
+
+# What runs on the workers
+
+
+def _open(
+    like: ArrayRows, functions: Sequence[Callable[[Any], Any]], X: Any, weights: Any
+) -> ArrayRows:
+    for function in functions:
+        X = Transformed(X, function, like.dtype)
+    part = ArrayRows.like(like, X, weights)
+    part.work = Counter()
+    return part
+
+
+def _run(opener: _Opener, task: Callable[..., Any], X: Any, weights: Any, *share: Any) -> Any:
+    return task(opener(X, weights), *share) if len(X) else None
+
+
+def _output(opener: _Opener, model: Model, name: Output, dtype: Any, X: Any) -> np.ndarray:
+    return opener(X, None).output(model, name).astype(dtype, copy=False)
+
+
+def _taken(part: ArrayRows, positions: np.ndarray) -> list[tuple[np.ndarray, Any]]:
+    chosen = part.subset(positions)
+    return [(chosen.X, chosen.weights)]
+
+
+def _drawn(part: ArrayRows, marks: np.ndarray) -> list[tuple[np.ndarray, Any]]:
+    weights = part.row_weights()
+    positions, counts = np.unique(locate(weights, marks / weights.sum()), return_counts=True)
+    return [(part.X[positions], counts.astype(np.float64))]
+
+
+def _add_totals(first: Totals, second: Totals) -> Totals:
+    # Not in place, since a task whose worker is lost runs again on the same inputs.
+    return Totals(*map(operator.add, first, second))
+
+
+def _add_all(add: Callable[[Any, Any], Any], *results: Any) -> Any:
+    present = [result for result in results if result is not None]
+    return functools.reduce(add, present) if present else None

@@ -1,0 +1,26 @@
+import importlib.util
+import os
+import shutil
+
+import pytest
+
+# Numba reads this when its CUDA target is first imported. With a GPU, the tests run on that.
+if not (shutil.which("nvidia-smi") and importlib.util.find_spec("cupy")):
+    os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
+
+
+@pytest.fixture(scope="session")
+def two_workers():
+    from backends.cases import local_client
+
+    with local_client() as client:
+        yield client
+
+
+@pytest.fixture
+def cluster(two_workers):
+    """Two worker processes, as Dask's scheduler for this test alone."""
+    import dask
+
+    with dask.config.set(scheduler=two_workers):
+        yield two_workers

@@ -1,7 +1,12 @@
 """Titles, headers, units, totals and separators."""
 
+from pathlib import Path
+
 import pytest
 
+from softmeans.io.tables import read_table
+
+SAMPLES = Path(__file__).parents[1] / "tables"
 HEADER = "name,age,income\n"
 ROWS = [("Ann", 31, 10.5), ("Bo", 45, 20.25), ("Cy", 27, 8.75), ("Di", 52, 40.5), ("Ed", 38, 20.0)]
 LINES = [",".join(map(str, row)) + "\n" for row in ROWS]
@@ -22,6 +27,7 @@ SAME_TABLE = {
     "group names": ",Person,Money\n" + CLEAN,
     "repeated group names": "Person,Person,Money\n" + CLEAN,
     "units": HEADER + ",years,EUR\n" + BODY,
+    "no units": HEADER + ",-,-\n" + BODY,
     "one unit": HEADER + ",,(k€)\n" + BODY,
     "units everywhere": HEADER + "[text],[a],[€]\n" + BODY,
     "survey questions": HEADER + "Who are you?,How old?,What do you earn?\n" + BODY,
@@ -44,6 +50,7 @@ SAME_TABLE = {
     "footnotes": CLEAN + "\nAll figures are provisional\nSource: our own",
     "footnote with a comma": CLEAN + "Source: our own, 2024",
     "total and footnote": CLEAN + "Total,193,100\n* estimated\n",
+    "plain remark": CLEAN + "All figures are provisional",
     "code fence": f"```csv\n{CLEAN}```\n",
     "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
@@ -72,12 +79,12 @@ def test_says_what_it_skipped(read):
     notes = "\n".join(table.notes)
     for words in ["'Customers'", "row 4 under the header", "rows 6, 8, 10, 12", "row 14 ('Total')"]:
         assert words in notes
-    assert table.units == {"age": "years", "income": "EUR"}
     assert read(CLEAN).notes == []
 
 
 @pytest.mark.parametrize(
-    "row", ["Total,33,900", "Max,52,40.5", "Average,60,11", "Flo,,", ",33,12", "Flo,n/a,n/a"]
+    "row",
+    ["Total,33,900", "Max,52,40.5", "Average,60,11", "Flo,,", ",33,12", "Flo,n/a,n/a", "Flo,no,no"],
 )
 @pytest.mark.parametrize("position", [0, 2, 5])
 def test_keeps_rows_that_only_look_odd(read, row, position):
@@ -109,6 +116,7 @@ def test_keeps_a_first_row_whose_only_number_is_bad(read):
         "0.5 1.5\n2.5 0.5\n1.25 3\n2 1\n4 4\n",
         "1.5,,\n2.5,1,2\n3.5,2,1\n1,1,1\n2,2,2\n",
         "oops,1.5,2\n1,2.5,1\n2,3.5,7\n3,1,1\n4,2,2\n",
+        "F,2,7\nF,2.1,7.4\nM,2.2,9.5\nM,2.3,7.2\nF,2.1,8.1\n",
         "a,x\nb,y\na,y\na,x\nb,x\n",
         "1\n2\n3\n4\n5\n",
     ],
@@ -117,7 +125,6 @@ def test_a_table_without_a_header_keeps_its_first_row(read, content):
     table = read(content)
     assert table.values.height == 5
     assert table.values.columns[0] == "column_1"
-    assert not table.has_header
     assert "--header-row" in table.notes[0]
 
 
@@ -148,6 +155,10 @@ def test_header_row_overrides(read):
     assert read("1,2\n5,1\n3,3\n", header_row=1).values.columns == ["1", "2"]
     assert read("x,y\na,b\nc,d\n", header_row=0).values.height == 3
     assert read("a,b,c\n" + CLEAN, header_row=2).values.rows() == ROWS
+
+
+def test_row_numbers_beside_words_have_a_header(read):
+    assert read(",soil,use\n1,wet,hay\n2,dry,hay\n").values.columns == ["column_1", "soil", "use"]
 
 
 def test_r_leaves_out_the_corner(read):
@@ -195,3 +206,10 @@ def test_rows_are_counted_across_blocks(read, small_blocks):
     assert table.values["i"].to_list() == list(range(20_000))
     assert table.values["x"].null_count() == 1
     assert "'oops' in row 15004" in table.notes[-1]
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*-*")), ids=lambda path: path.name)
+def test_the_sample_table_reads_the_same_however_it_is_saved(path):
+    clean, values = read_table(SAMPLES / "clean.csv").values, read_table(path).values
+    alike = [0, 3, 4, 5] if "chinese" in path.name else range(6)
+    assert values[:, alike].rows() == clean[:, alike].rows()

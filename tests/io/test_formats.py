@@ -82,6 +82,21 @@ def test_choosing_a_sheet(read):
         read(data, sheet="Blank")
 
 
+def test_a_far_cell_is_refused_unless_it_is_only_a_format(read):
+    def with_far_cell(value):
+        def write(file):
+            with xlsxwriter.Workbook(file) as book:
+                sheet = book.add_worksheet()
+                sheet.write_column("A1", ["x", 1, 2])
+                sheet.write("XFD1048576", value, book.add_format({"bold": True}))
+
+        return saved(write)
+
+    assert read(with_far_cell(None)).values.shape == (2, 1)
+    with pytest.raises(ValueError, match="spans over 100,000,000 cells"):
+        read(with_far_cell("oops"))
+
+
 def test_spss_labels_and_user_missing_values(tmp_path):
     frame = pd.DataFrame({"sex": [1, 2, 9], "income": [10, 999, 30], "agree": [1, 3, 5.0]})
     pyreadstat.write_sav(
@@ -144,6 +159,7 @@ def test_damaged_files_are_refused(read, name, damage):
         (",,\n,,\n", "empty"),
         ("a,b\n", "no rows"),
         ("a,b,c\n1,2,3\n4,5", "middle of row 3"),
+        ("a,b,c\nAnn,2,3\nBo,1,1\nC", "middle of row 4"),
         ('a,b\n1,2\n3,"cut', "Row 3 has a quote"),
         ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", "Row 4 has 3 cells"),
         ("name,x\nBo, Al,1\nCy,2\nDi,3\n", "Row 2 has 3 cells"),
@@ -181,4 +197,3 @@ def test_the_output_has_the_rows_own_cells(read, tmp_path, small_blocks):
         header, *written = csv.reader(file)
     assert header == ["id", "'@x", "y", "Cluster_input", "cluster"]
     assert written == [[code, "'=1+2", y, i, i] for code, _, y, i in rows]
-    assert table.cells([7]).row(0) == ("00007", "=1+2", "-1.5", "7")

@@ -109,9 +109,9 @@ def test_csv_cells_stay_what_they_are(tmp_path):
     formulas = ["=1+2", "+A1", "-1+2", "@SUM(A1)", " =1", "\t=1", "-cmd|x"]
     harmless = ["-3", "-1.234,5", "-$4", "-5%", "-1e-3", "007", "é 中文", 'a,"b"\nc', "-"]
     cells = pl.Series("=name", formulas + harmless)
-    frame = pl.DataFrame([cells, cells.cast(pl.Categorical).alias("b")]).with_columns(x=-1.5)
-    write_csv(tmp_path / "a.csv", [frame[:3], frame[3:]])
+    frame = pl.DataFrame([cells, cells.cast(pl.Categorical).alias("^b$")]).with_columns(x=-1.5)
+    write_csv(tmp_path / "a.csv", [frame[:0], frame[:1], frame[1:]])
     text = (tmp_path / "a.csv").read_text("utf-8")
     header, *rows = csv.reader(text.splitlines(keepends=True))
-    assert header == ["\ufeff'=name", "b", "x"]
+    assert header == ["\ufeff'=name", "^b$", "x"]
     assert rows == [[cell, cell, "-1.5"] for cell in ["'" + cell for cell in formulas] + harmless]

@@ -1,5 +1,7 @@
 """The command line: its commands, and how a run ends."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -27,7 +29,11 @@ UNUSABLE_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
+    """Run one command, by default the process's own, and return its exit status."""
+    if arguments is None:
+        # Searching the imported libraries for garbage, as they load and at exit, costs 0.5 s.
+        gc.set_threshold(200_000, 50, 50)
+        atexit.register(gc.freeze)
     # Unwinding, as on Ctrl-C, is what removes half-written outputs.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -156,19 +156,17 @@ def write_csv(
     """
     import polars as pl
 
-    harmless = set(harmless)
+    harmless, text_types = set(harmless), (pl.String, pl.Categorical, pl.Enum)
     with Path(path).open("wb") as file:
         for number, frame in enumerate([frames] if isinstance(frames, pl.DataFrame) else frames):
             if number == 0:
                 names = _defused(pl.Series(frame.columns)).to_frame().transpose()
                 names.write_csv(file, include_header=False, include_bom=True)
-            columns = [
-                _defused(cells.cast(pl.String))
-                if cells.name not in harmless
-                and cells.dtype in (pl.String, pl.Categorical, pl.Enum)
-                else cells
-                for cells in frame
-            ]
+            # Polars would take a name such as ^a$ for a pattern, so the columns get numbers.
+            columns = {str(position): cells for position, cells in enumerate(frame)}
+            for key, cells in columns.items():
+                if cells.name not in harmless and cells.dtype in text_types:
+                    columns[key] = _defused(cells.alias(key).cast(pl.String))
             pl.DataFrame(columns).write_csv(file, include_header=False)
 
 
@@ -176,5 +174,5 @@ def _defused(text: "pl.Series") -> "pl.Series":
     runs = text.str.contains(_FORMULA)
     if not runs.any():
         return text
-    runs &= ~text.str.contains(_AMOUNT)
-    return ("'" + text).zip_with(runs.fill_null(False), text).alias(text.name)
+    positions = (runs & ~text.str.contains(_AMOUNT)).arg_true()
+    return text.clone().scatter(positions, text.gather(positions).str.replace("^", "'"))

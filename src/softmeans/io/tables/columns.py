@@ -101,7 +101,7 @@ def convert(cells: pl.Series, column: ColumnType) -> Converted:
     if column.kind == "dates" and cells.dtype in (pl.Date, pl.Datetime):
         local = cells if cells.dtype == pl.Date else cells.dt.replace_time_zone(None)
         return Converted(local.cast(DATE_TYPE), _NOWHERE, [])
-    text = trim(spelled(cells))
+    text = trim(_spelled(cells))
     if column.kind == "text":
         values, merged = parse_words(text)
         return Converted(values, _NOWHERE, merged)
@@ -113,7 +113,7 @@ def convert(cells: pl.Series, column: ColumnType) -> Converted:
     return Converted(values, lost.filter(~text.gather(lost).str.contains(GAP)), [])
 
 
-def spelled(cells: pl.Series) -> pl.Series:
+def _spelled(cells: pl.Series) -> pl.Series:
     """Cells as text. A code is the same whether a file stores it as 3, 3.0 or "3"."""
     text = cells.cast(pl.String)
     return text.str.strip_suffix(".0") if cells.dtype.is_float() else text

@@ -47,7 +47,7 @@ def read_delimited(open_bytes: Opener, options: ReadOptions) -> Grid:
             batch = _parse_quickly(block, separator, keys, usual)
             if batch is None:
                 batch, lengths = _parse_carefully(block, separator, keys, row)
-                grid.short_rows |= {at for at, n in enumerate(lengths, row) if 1 < n < usual}
+                grid.short_rows |= {at for at, n in enumerate(lengths, row) if 0 < n < usual}
             grid.ends_abruptly = not block.endswith("\n")
             row += batch.height
             yield batch
@@ -92,7 +92,7 @@ def _blocks(open_bytes: Opener, encoding: str, size: int) -> Generator[str, None
                 yield "".join(lines)
         except UnicodeError:
             raise TableError(
-                f"It is not all {encoding} text. Give its encoding with --encoding."
+                f"It is not all {encoding} text. Unless it is cut short, give its --encoding."
             ) from None
 
 
@@ -156,7 +156,8 @@ def _parse_quickly(block: str, separator: str, keys: list[str], usual: int) -> p
         data = f"{separator.join(keys)}\n{block}".encode()
         batch = pl.read_csv(data, separator=separator, infer_schema=False)
         # Polars fills a short row with nulls, so compare with the rows that end in an empty cell.
-        unfinished = (batch[keys[usual - 1]].is_null() & batch[keys[:2][-1]].is_not_null()).sum()
+        begun = batch[keys[0]].is_not_null() | batch[keys[:2][-1]].is_not_null()
+        unfinished = (begun & batch[keys[usual - 1]].is_null()).sum()
         if not unfinished or unfinished <= block.count(f"{separator}\n"):
             return batch
     return None

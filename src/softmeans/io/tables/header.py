@@ -116,7 +116,8 @@ class _Sheet:
     def first_full_row(self) -> int:
         """The first row that is not a title. A row with a few numbers and many gaps is none."""
         for row in self.rows:
-            complete = self.fill[row] >= self.usual_fill
+            lacks_only_corner = self.fill[row] > 1 and self.filled[row, 1:].all()
+            complete = lacks_only_corner or self.fill[row] >= self.usual_fill
             measured = self.value[row, self.numeric].any() and not self._stands_apart(row)
             if complete or measured or self.fill[row] >= max(3, 0.75 * self.usual_fill):
                 return row
@@ -124,7 +125,8 @@ class _Sheet:
 
     def names_columns(self, row: int) -> bool:
         """Whether a first row that has no words above numbers is a header all the same."""
-        if self.numeric.any():
+        # Row numbers under an empty corner say nothing about the first row.
+        if self.numeric[0 if self.filled[row, 0] else 1 :].any():
             return self._counts_up(row)
         recurs = (self.text[row + 1 :] == self.text[row]).sum(axis=0) > 1
         return bool(recurs.mean() <= 0.5)
@@ -150,7 +152,8 @@ class _Sheet:
         ordered_too = (np.sign(np.diff(below)) == np.sign(steps)).all(axis=1).mean() > 0.1
         outside = ((own < below.min(axis=0)) | (own > below.max(axis=0))).mean() > 0.5
         years = ((own >= 1800) & (own <= 2200)).all()
-        unlike = (below % 1 != 0).mean() > 0.8 or (outside and (years or len(own) > 3))
+        fractions = (below % 1 != 0).mean() > 0.8 and (len(own) > 2 or years or steps[0] == 1)
+        unlike = fractions or (outside and (years or len(own) > 3))
         return bool((len(own) > 7 and not ordered_too) or (whole and unlike))
 
     def _holds_units(self, row: int) -> bool:
@@ -159,7 +162,8 @@ class _Sheet:
 
     def describes_columns(self, row: int) -> bool:
         """Whether a row under the header holds units or longer names, and not data."""
-        words = self.word[row, self.numeric].sum()
-        if not words or self.value[row].any():
+        if self.value[row].any() or not self.fill[row]:
             return False
-        return words > 1 or self._holds_units(row)
+        words = len(set(self.text[row, self.word[row] & self.numeric]))
+        only_dashes = not "".join(self.text[row]).strip("-\u2013\u2014")
+        return only_dashes or words > 1 or (words == 1 and self._holds_units(row))

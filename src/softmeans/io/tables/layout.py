@@ -17,13 +17,12 @@ ROW = "row"
 class Layout:
     """Where the table lies in a grid.
 
-    ``names`` and ``units`` go by column key; a column without a name has "". Empty rows and
+    ``names`` go by column key; a column without a name has "". Empty rows and
     repeats of the header are skipped.
     """
 
     def __init__(self, grid: Grid, header_row: int | None) -> None:
         self.grid = grid
-        self.units: dict[str, str] = {}
         self._header_notes: list[str] = []
         self._header: dict[str, str] = {}
         self._summaries: dict[int, str] = {}
@@ -59,7 +58,6 @@ class Layout:
         if row is not None:
             self._header = _filled_cells(head, row)
         if row is not None and self._start > row + 1:
-            self.units = _filled_cells(head, row + 1)
             skipped = rows_named(range(row + 2, self._start + 1))
             notes.append(f"Skipped {skipped} under the header: units or descriptions, not data.")
 

@@ -89,11 +89,9 @@ class _Reading:
             types={names[key]: column for key, column in decisions.types.items()},
             notes=layout.notes(self.cells[ROW]) + decisions.notes(),
             doubts=decisions.doubts,
-            units={names[key]: unit for key, unit in layout.units.items() if key in names},
-            has_header=any(layout.names.values()),
             options=decisions.settled,
             _layout=layout,
-            _gathered=self.cells[list(names)],
+            _keys={key: key in self.plain for key in names},
         )
 
     def _decide(self) -> Decisions:

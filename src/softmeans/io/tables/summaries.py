@@ -46,7 +46,10 @@ def _footnotes(rows: pl.Series, text: list[pl.Series], values: pl.DataFrame) -> 
             break
         remarks[position] = column[position]
         after_gap = rows[position] > rows[position - 1] + 1
-        if marked or after_gap or values[column.name][position] is None:
+        # A sentence, or anything that is no number under numbers, is unlike its column.
+        spaces = column[: position + 1].tail(100).str.count_matches(" ")
+        wordy = spaces[-1] > 1 and not (spaces[:-1] > spaces[-1] - 2).any()
+        if marked or after_gap or wordy or values[column.name][position] is None:
             found = dict(remarks)
     return found
 

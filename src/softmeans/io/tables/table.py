@@ -1,15 +1,16 @@
 """A table that has been read: its typed columns, and the way back to its own cells."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from os import PathLike
 
 import polars as pl
 
 from softmeans.io.outputs import write_csv
-from softmeans.io.tables.columns import ColumnType, spelled
+from softmeans.io.tables.columns import ColumnType
 from softmeans.io.tables.layout import Layout, numbered
 from softmeans.io.tables.options import ReadOptions
 from softmeans.io.tables.words import fold, listed, quoted
@@ -31,8 +32,6 @@ class Table:
         What was decided, a line each.
     doubts
         For each column of dates that may be misread, the message to raise if it is used.
-    units
-        The cells of a row of units, by column.
     options
         The options given, with the decimal mark and the date order that the cells showed.
     """
@@ -42,11 +41,10 @@ class Table:
     types: dict[str, ColumnType]
     notes: list[str]
     doubts: dict[str, str]
-    units: dict[str, str]
-    has_header: bool
     options: ReadOptions
     _layout: Layout
-    _gathered: pl.DataFrame
+    # Each column's key in the layout, and whether its cells are known to be bare numbers.
+    _keys: dict[str, bool]
 
     @cached_property
     def _by_spelling(self) -> dict[str, str]:
@@ -63,25 +61,17 @@ class Table:
         hint = f"Did you mean {quoted(known[close[0]])}?" if close else f"It has {names}."
         raise ValueError(f"There is no column {quoted(name)} in {self.name}. {hint}")
 
-    def cells(self, rows: Sequence[int]) -> pl.DataFrame:
-        """The cells of a few rows, counted from 0, as text to show."""
-        columns = map(spelled, self._gathered[list(rows)])
-        return pl.DataFrame(dict(zip(self.values.columns, columns, strict=True)))
-
     def write_csv(self, path: str | PathLike[str], added: pl.DataFrame) -> None:
         """Write each row's own cells, then its row of ``added``, whose names take precedence."""
         taken = set(map(fold, added.columns))
         own = [f"{name}_input" if fold(name) in taken else name for name in self.values.columns]
         own = numbered([*added.columns, *own])[added.width :]
-        numeric = [
-            name for name, cells in zip(own, self._gathered, strict=True) if cells.dtype.is_float()
-        ]
-        write_csv(path, self._joined(own, added), harmless=numeric)
+        write_csv(path, self._joined(own, added), harmless=compress(own, self._keys.values()))
 
     def _joined(self, names: list[str], added: pl.DataFrame) -> Iterator[pl.DataFrame]:
         done = 0
         for batch in self._layout.batches():
-            batch = batch[self._gathered.columns]
+            batch = batch[list(self._keys)]
             batch.columns = names
             done += batch.height
             if done <= added.height:

@@ -1,5 +1,9 @@
 """Sheets of Excel and OpenDocument workbooks."""
 
+import io
+import re
+import zipfile
+
 import fastexcel
 import polars as pl
 
@@ -7,8 +11,12 @@ from softmeans.io.tables.grid import Grid, TableError, keyed
 from softmeans.io.tables.numbers import EITHER_MARK
 from softmeans.io.tables.words import fold, listed, quoted
 
+MAX_CELLS = 100_000_000
+
 
 def read_workbook(data: bytes, sheet: str | None) -> Grid:
+    if data.startswith(b"PK"):
+        _check_size(data)
     book = fastexcel.read_excel(data)
     names = book.sheet_names
     name = _likeliest(book) if sheet is None else _named(str(sheet), names)
@@ -26,6 +34,31 @@ def read_workbook(data: bytes, sheet: str | None) -> Grid:
         others = listed([quoted(other) for other in names if other != name])
         grid.notes.append(f"Read the sheet {quoted(name)}. For {others}, use --sheet.")
     return grid
+
+
+def _check_size(data: bytes) -> None:
+    """fastexcel sets aside memory for every cell up to the farthest, and aborts if it cannot."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/sheet"):
+                continue
+            with archive.open(name) as file:
+                declared = re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)', file.read(4096))
+            # The declared range also covers cells that have only a format, which cost nothing.
+            if _area(declared) > MAX_CELLS:
+                filled = re.findall(rb'<c r="([A-Z]+)(\d+)"[^/>]*>', archive.read(name))
+                if _area(filled) > MAX_CELLS:
+                    raise TableError(
+                        f"A sheet spans over {MAX_CELLS:,} cells. Delete any stray cell far from "
+                        "the table, or save the table as CSV."
+                    )
+
+
+def _area(addresses: list[tuple[bytes, bytes]]) -> int:
+    """The number of cells from A1 to the last row and the last column of ``addresses``."""
+    last = max((letters.rjust(3, b"@") for letters, _ in addresses), default=b"")
+    width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last)))
+    return width * max((int(row) for _, row in addresses), default=0)
 
 
 def _exact(text: pl.Series, floats: pl.Series) -> pl.Series:

@@ -1,6 +1,6 @@
 """The whole of ``softmeans cluster`` on a large CSV, beside the script that it replaces.
 
-Usage: python benchmarks/table.py [ROWS]
+Usage: python benchmarks/table.py [ROWS [SPREAD...]]
 """
 
 import os
@@ -10,6 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+from sklearn.metrics import adjusted_rand_score
 from timing import show
 
 N_COLUMNS, N_CLUSTERS = 20, 8
@@ -20,8 +23,8 @@ import sys
 import numpy as np, polars as pl
 from sklearn.datasets import make_blobs
 
-n_rows = int(sys.argv[1])
-X, truth = make_blobs(n_rows, {N_COLUMNS}, centers={N_CLUSTERS}, cluster_std=3, random_state=0)
+n_rows, spread = int(sys.argv[1]), float(sys.argv[2])
+X, truth = make_blobs(n_rows, {N_COLUMNS}, centers={N_CLUSTERS}, cluster_std=spread, random_state=0)
 X *= np.geomspace(1, 1000, {N_COLUMNS})
 pl.DataFrame(X).write_csv("table.csv", float_precision=4)
 np.save("truth.npy", truth)
@@ -52,20 +55,16 @@ def measure(arguments, folder):
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def agreement(path):
-    import numpy as np
-    import polars as pl
-    from sklearn.metrics import adjusted_rand_score
-
-    truth = np.load(next(p for p in path.parents if (p / "truth.npy").exists()) / "truth.npy")
-    return adjusted_rand_score(truth, pl.read_csv(path, columns=["cluster"])["cluster"])
+def agreement(folder, output):
+    labels = pl.read_csv(folder / output, columns=["cluster"])["cluster"]
+    return adjusted_rand_score(np.load(folder / "truth.npy"), labels)
 
 
-def main(n_rows):
+def main(n_rows, spread):
     command = ["-m", "softmeans", "cluster", "table.csv", "-k", str(N_CLUSTERS), "--out", "out"]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        measure(["-c", MAKE, str(n_rows)], folder)
+        measure(["-c", MAKE, str(n_rows), spread], folder)
         # The first run may have to compile.
         ours = min(measure(command, folder) for _ in range(2))
         peer = measure(["-c", PEER], folder)
@@ -76,13 +75,14 @@ def main(n_rows):
                 "seconds": seconds,
                 "times slower": seconds / ours[0],
                 "peak MB": round(megabytes),
-                "adjusted Rand": agreement(folder / output),
+                "adjusted Rand": agreement(folder, output),
             }
             for program, ((seconds, megabytes), output) in runs.items()
         ]
-        show(f"{n_rows:,} x {N_COLUMNS} CSV, k = {N_CLUSTERS}", rows)
+        show(f"{n_rows:,} x {N_COLUMNS} CSV, k = {N_CLUSTERS}, spread {spread}", rows)
         print(f"\nreport.html: {(folder / 'out/report.html').stat().st_size / 1e6:.2f} MB")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+    for spread in sys.argv[2:] or ["1", "3"]:
+        main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000, spread)

@@ -15,7 +15,7 @@ from softmeans._kernels.fused import OUTPUTS, Layout, compile_pass
 
 # Work is counted in multiply-adds, about 25 to a nanosecond. A block must be worth handing to a
 # thread, yet short enough for a prompt Ctrl-C and small enough to convert in cache.
-_MIN_BLOCK_WORK = 3_000_000
+_MIN_BLOCK_WORK = 6_000_000
 _MAX_BLOCK_WORK = 250_000_000
 _MAX_BLOCK_CELLS = 1 << 18
 _WANTED_BLOCKS = 64
@@ -30,7 +30,9 @@ def split_rows(n_rows: int, n_columns: int, n_clusters: int = 0) -> tuple[slice,
     work = (n_clusters + 4) * (n_columns + 5)
     largest = min(_MAX_BLOCK_WORK // work, _MAX_BLOCK_CELLS // max(n_columns, 1))
     size = max(min(max(n_rows // _WANTED_BLOCKS, _MIN_BLOCK_WORK // work), largest), 1)
-    size = -(-size // _ROW_STEP) * _ROW_STEP
+    # An even number of equal blocks leaves no thread waiting for a straggler.
+    n_blocks = 2 * -(-n_rows // (2 * size)) if n_rows > size else 1
+    size = max(-(-n_rows // (n_blocks * _ROW_STEP)), 1) * _ROW_STEP
     return tuple(slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
 
 

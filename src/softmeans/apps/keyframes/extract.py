@@ -1,0 +1,254 @@
+"""`extract_keyframes`: from a video to its key frames."""
+
+import functools
+import math
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from itertools import chain, islice
+from numbers import Integral
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+
+from softmeans.apps.keyframes import baselines, descriptors
+from softmeans.apps.keyframes.appearance import Appearance
+from softmeans.apps.keyframes.descriptors import Space
+from softmeans.apps.keyframes.result import Keyframes
+from softmeans.apps.keyframes.samples import MAX_SAMPLES, Extras, collect, describer
+from softmeans.apps.keyframes.scenes import Clustering, Scene, remove_redundant, witnesses
+from softmeans.apps.keyframes.shots import LEAST_VIEW, find_shots
+from softmeans.apps.keyframes.sources import ArrayPicture, FeatureRow, FrameSequence
+from softmeans.io.video import Address, VideoFile
+
+Descriptor = Literal["color", "hash", "bag"]
+Method = Literal["cluster", "uniform", "random", "difference", "drift", "motion"]
+
+# Frames of one shot are known to belong together, so colours must differ this many times more
+# to divide a shot than to tell two shots apart.
+_SHOT_TOLERANCE = 2.5
+# Neighbouring frames of a shot look alike, so this many are enough to cluster it.
+_POINTS_PER_SHOT = 100
+
+
+def extract_keyframes(
+    video: str | os.PathLike[str] | Iterable[Any],
+    n_frames: int | None = None,
+    *,
+    descriptor: Descriptor | Callable[[np.ndarray], Any] = "color",
+    method: Method = "cluster",
+    threshold: float = 0.25,
+    fps: float | None = None,
+    salvage: bool = False,
+    random_state: int | None = 0,
+    verbose: bool = False,
+) -> Keyframes:
+    """Pick the frames that sum up a video: one for each scene, however often it returns.
+
+    Average-linkage clustering proposes frames from each shot, and those that repeat a longer
+    scene are removed. Blank frames, fades, dissolves and flashes are never chosen. The video is
+    read once, and only the descriptors of at most 3,000 frames are kept.
+
+    Parameters
+    ----------
+    video : path, iterable of frames, or matrix
+        A video file (needs the ``video`` extra); grey or RGB frames; or one row of features for
+        each frame, compared by cosine distance.
+    n_frames : int, optional
+        How many key frames to deliver. A warning says why if there are fewer.
+    descriptor : {"color", "hash", "bag"} or callable, default="color"
+        ``"color"`` uses colours and layout in both stages. ``"hash"`` clusters by perceptual hash.
+        ``"bag"`` does too, and then compares bags of SIFT features. A function is given each
+        upright 8-bit RGB frame and returns a vector, to be compared by cosine distance.
+    method : {"cluster", "uniform", "random", "difference", "drift", "motion"}, default="cluster"
+        All but the first are baselines: the middle or a random frame of equal intervals, a change
+        of colour since the frame before or the last key frame, and the minima of motion.
+    threshold : float, default=0.25
+        The distance up to which two frames show the same scene. Lower it for more key frames.
+    fps : float, optional
+        The frame rate of frames that do not come from a file.
+    salvage : bool, default=False
+        Work with the readable frames of a damaged file, which is otherwise an error.
+    random_state : int or None, default=0
+        The seed of ``method="random"``.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Returns
+    -------
+    Keyframes
+        ``.indices``, ``.times``, ``.labels``, ``.frames()`` and ``.scores()``.
+
+    References
+    ----------
+    Wang and Lu, Computer Engineering and Applications 57(4) (2021) 192-198. The two stages are
+    reconstructed from its abstract; the shots, distances and thresholds are ours.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> red, blue = np.full((2, 20, 9, 16, 3), [[[[[200, 30, 30]]]], [[[[30, 30, 200]]]]])
+    >>> extract_keyframes([*red, *blue, *red], fps=10).times
+    array([0., 2.])
+    """
+    _check_options(n_frames, descriptor, method, threshold, fps)
+    source, extras = _open(video, descriptor, fps, salvage)
+    frames = source.scan(describer(extras))
+    samples, length = collect(_with_progress(frames, source) if verbose else frames, extras)
+    weights = np.diff(samples["index"], append=length)
+    shots, look = find_shots(samples, weights, threshold)
+    footage = _Footage(samples, weights, shots, look)
+    if method == "cluster":
+        scenes = footage.cluster(threshold, n_frames)
+    else:
+        scenes = footage.around(footage.baseline(method, threshold, n_frames, random_state))
+    if not scenes:
+        warnings.warn("Every frame is black or white, so there is no key frame.", stacklevel=2)
+    elif len(scenes) < (n_frames or 0):
+        warnings.warn(
+            f"Found {len(scenes):,} of the {n_frames:,} key frames asked for: "
+            f"{footage.shortage(method, len(scenes))}.",
+            stacklevel=2,
+        )
+    return footage.result(scenes, source if isinstance(source, VideoFile) else None)
+
+
+class _Footage(NamedTuple):
+    """What the pass over the video has kept."""
+
+    samples: np.ndarray
+    weights: np.ndarray
+    shots: list[np.ndarray]
+    look: Appearance
+
+    @property
+    def space(self) -> Space:
+        if self.has("embedding"):
+            return descriptors.Directions(self.samples["embedding"])
+        return self.look
+
+    def has(self, descriptor: str) -> bool:
+        return descriptor in (self.samples.dtype.names or ())
+
+    def cluster(self, threshold: float, count: int | None) -> list[Scene]:
+        space = self.space
+        points = MAX_SAMPLES if self.has("embedding") else _POINTS_PER_SHOT
+        clustering = Clustering(space, self.weights, points)
+        if self.has("embedding"):
+            candidates = clustering.propose(self.shots, threshold, 1)
+        elif self.has("hash"):
+            by_hash = clustering._replace(space=descriptors.Hashes(self.samples["hash"]))
+            candidates = by_hash.propose(self.shots, threshold, LEAST_VIEW)
+        else:
+            candidates = clustering.propose(self.shots, threshold * _SHOT_TOLERANCE, LEAST_VIEW)
+        if self.has("grey") and len(candidates) > 1:
+            rows = np.concatenate([witnesses(candidate) for candidate in candidates])
+            space = descriptors.WordCounts(self.samples["grey"], rows, self.look)
+        scenes = remove_redundant(candidates, space, self.weights, threshold)
+        return clustering.resize(scenes, count) if count else scenes
+
+    def baseline(
+        self, method: Method, threshold: float, count: int | None, seed: int | None
+    ) -> np.ndarray:
+        if method == "difference":
+            return baselines.difference(self.look, threshold, count)
+        if method == "drift":
+            return baselines.drift(self.look, threshold)
+        if method == "motion":
+            return baselines.motion_minima(self.samples["motion"], count)
+        generator = np.random.default_rng(seed) if method == "random" else None
+        count = count or len(self.cluster(threshold, None))
+        return baselines.sampling(self.samples["index"], self.weights.sum(), count, generator)
+
+    def around(self, keys: np.ndarray) -> list[Scene]:
+        """Give each frame to the key frame that it is most like."""
+        if not len(keys):
+            return []
+        nearest = self.space.distances(np.arange(len(self.samples)), keys).argmin(axis=1)
+        nearest[keys] = np.arange(len(keys))
+        return [Scene(key, np.flatnonzero(nearest == place)) for place, key in enumerate(keys)]
+
+    def shortage(self, method: Method, found: int) -> str:
+        if found == self.weights.sum():
+            return "the video has no more frames"
+        if method == "motion":
+            return "the motion has no more pauses"
+        if method != "cluster" or (self.weights.max() > 1 and found > MAX_SAMPLES // 2):
+            return f"at most {MAX_SAMPLES:,} frames of a long video are examined"
+        return "the other frames repeat these, or are blank or part of a transition"
+
+    def result(self, scenes: list[Scene], file: VideoFile | None) -> Keyframes:
+        scenes = sorted(scenes, key=lambda scene: scene.key)
+        keys = np.array([scene.key for scene in scenes], int)
+        labels = np.full(len(self.samples), -1)
+        for place, scene in enumerate(scenes):
+            labels[scene.rows] = place
+        labelled = np.flatnonzero(labels >= 0)
+        mean = largest = math.nan
+        if scenes:
+            nearest = self.space.distances(labelled, keys).min(axis=1)
+            mean, largest = np.average(nearest, weights=self.weights[labelled]), nearest.max()
+        length = int(self.weights.sum())
+        indices = self.samples["index"]
+        sampled = np.union1d(np.arange(0, length, -(-length // MAX_SAMPLES)), indices[keys])
+        return Keyframes(
+            indices=indices[keys],
+            times=self.samples["time"][keys],
+            labels=labels[np.searchsorted(indices, sampled, "right") - 1],
+            sampled=sampled,
+            sizes=np.array([self.weights[scene.rows].sum() for scene in scenes], int),
+            length=length,
+            mean_distance=float(mean),
+            max_distance=float(largest),
+            _file=file,
+            _addresses=[Address(*address) for address in self.samples["address"][keys].tolist()],
+        )
+
+
+def _check_options(
+    n_frames: Any, descriptor: Any, method: Any, threshold: float, fps: float | None
+) -> None:
+    if n_frames is not None and (not isinstance(n_frames, Integral) or n_frames < 1):
+        raise ValueError(f"The number of key frames must be a whole number from 1, not {n_frames}.")
+    if not callable(descriptor) and descriptor not in get_args(Descriptor):
+        names = ", ".join(get_args(Descriptor))
+        raise ValueError(f"descriptor must be a function or one of {names}, not {descriptor!r}.")
+    if method not in get_args(Method):
+        raise ValueError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}.")
+    if method == "drift" and n_frames:
+        raise ValueError("The drift method finds its own count. Change its threshold instead.")
+    if not 0 < threshold <= 1:
+        raise ValueError(f"threshold must be above 0 and at most 1, not {threshold}.")
+    if fps is not None and not 0 < fps < math.inf:
+        raise ValueError(f"fps must be a positive number, not {fps}.")
+
+
+def _open(
+    video: Any, descriptor: Any, fps: float | None, salvage: bool
+) -> tuple[VideoFile | FrameSequence, Extras]:
+    """The source of frames, and the descriptors to take from each besides its appearance."""
+    extras: dict[str, Any] = {}
+    if callable(descriptor):
+        extras["embedding"] = functools.partial(descriptors.embedding, descriptor)
+    elif descriptor != "color":
+        extras["hash"] = descriptors.perceptual_hash
+        if descriptor == "bag":
+            extras["grey"] = descriptors.sift_picture
+    if isinstance(video, str | bytes | os.PathLike):
+        return VideoFile(os.fsdecode(video), salvage=salvage), extras
+    # Iterating over a data frame would give its columns.
+    rest = iter(np.asarray(video) if hasattr(video, "columns") else video)
+    first = list(islice(rest, 1))
+    frames = chain(first, rest)
+    if first and np.ndim(first[0]) == 1:
+        as_given = functools.partial(descriptors.embedding, np.asarray)
+        return FrameSequence(frames, FeatureRow, fps), {"embedding": as_given}
+    return FrameSequence(frames, ArrayPicture, fps), extras
+
+
+def _with_progress(frames: Iterable[Any], source: VideoFile | FrameSequence) -> Iterable[Any]:
+    from rich.console import Console
+    from rich.progress import track
+
+    total = source.stated_frames or None
+    return track(frames, "Reading", total=total, console=Console(stderr=True), transient=True)

@@ -1,0 +1,211 @@
+"""Video files, read with PyAV: one pass over every frame, then chosen frames at full size."""
+
+import heapq
+import math
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from softmeans._extras import require
+
+Kept = TypeVar("Kept")
+
+MAX_FRAME_PIXELS = 16384 * 8640
+# H.264 and HEVC store a frame at most this far from its place on the screen.
+_REORDER_DEPTH = 16
+# These state their length in a header. Other formats' lengths are estimates.
+_STATED_LENGTH = {"mov", "matroska"}
+_LENGTH_TOLERANCE = 0.5
+
+
+class Address(NamedTuple):
+    """Where a frame is stored. Packet numbers are exact where timestamps and seeking are not."""
+
+    entry: int  # the packet from which decoding must start
+    packet: int
+
+
+class Frame:
+    """A decoded frame, converted to RGB on demand."""
+
+    def __init__(self, decoded: Any, scalers: dict[Any, Any]) -> None:
+        self._decoded = decoded
+        self._scalers = scalers
+
+    def resized(self, width: int, height: int, *, smooth: bool) -> np.ndarray:
+        """The stored picture at another size: averaged if ``smooth``, or else sampled."""
+        # Setting a scaler up costs more than using it, so each size keeps its own.
+        key = width, height, smooth
+        if key not in self._scalers:
+            self._scalers[key] = require("av", "video").video.reformatter.VideoReformatter()
+        method = "AREA" if smooth else "POINT"
+        scale = self._scalers[key].reformat
+        return scale(
+            self._decoded, width, height, "rgb24", interpolation=method, threads=1
+        ).to_ndarray()
+
+    def upright(self) -> np.ndarray:
+        """The whole picture, turned and mirrored as a player would show it."""
+        picture = self.resized(self._decoded.width, self._decoded.height, smooth=True)
+        matrix = self._decoded.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return picture
+        # The matrix sends the point (x, y) to (a x + c y, b x + d y).
+        (a, b), (c, d) = np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2].tolist()
+        if abs(b) > abs(a):
+            picture, a, d = picture.swapaxes(0, 1), c, b
+        return np.ascontiguousarray(picture[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
+
+
+class VideoFile:
+    """The main video stream of a local file. Damage is an error unless ``salvage`` is set."""
+
+    def __init__(self, path: str | PathLike[str], *, salvage: bool = False) -> None:
+        self.path = Path(path)
+        self.salvage = salvage
+        self.stated_frames = 0
+        self._av = require("av", "video")
+        self._damaged = False
+
+    def scan(self, keep: Callable[[Frame], Kept]) -> Iterator[tuple[Kept, float, Address]]:
+        """Yield ``keep(frame)``, the time in seconds and the address of each frame in turn."""
+        # Frames leave the decoder in order, but AVI files and careless muxers give them the
+        # timestamps of the stored order. Sorting the last few mends that.
+        waiting: deque[tuple[Kept, Address]] = deque()
+        times: list[float] = []
+        scalers: dict[Any, Any] = {}
+        for decoded, time, address in self._decode_all():
+            waiting.append((keep(Frame(decoded, scalers)), address))
+            heapq.heappush(times, time)
+            if len(waiting) > _REORDER_DEPTH:
+                kept, address = waiting.popleft()
+                yield kept, heapq.heappop(times), address
+        for kept, address in waiting:
+            yield kept, heapq.heappop(times), address
+
+    def pictures(self, addresses: Iterable[Address]) -> Iterator[np.ndarray]:
+        """Yield the upright RGB frames at ``addresses``, which are in time order."""
+        wanted = deque(addresses)
+        scalers: dict[Any, Any] = {}
+        with self._open() as (container, stream):
+            decoder = stream.codec_context
+            fed = -1
+            for number, packet in enumerate(container.demux(stream)):
+                if not wanted:
+                    return
+                if number < wanted[0].entry and packet.size:
+                    continue
+                if packet.size and number > fed + 1:
+                    decoder.flush_buffers()
+                fed = number
+                near = number >= wanted[0].packet - _REORDER_DEPTH
+                decoder.skip_frame = "DEFAULT" if near else "NONREF"
+                for decoded in self._decode(packet, number) or ():
+                    if wanted and decoded.pts == wanted[0].packet:
+                        wanted.popleft()
+                        yield Frame(decoded, scalers).upright()
+        if wanted:
+            raise ValueError(f"{self.path} no longer holds the frames that were chosen from it.")
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[Any, Any]]:
+        # Opening it ourselves gives a missing file, a folder or a URL the usual OSError.
+        self.path.open("rb").close()
+        try:
+            # With the prefix, no part of a name is taken for a network protocol.
+            with self._av.open(f"file:{self.path}", metadata_errors="replace") as container:
+                yield container, self._main_stream(container)
+        except self._av.FFmpegError as error:
+            raise ValueError(
+                f"{self.path} is damaged or is not a video ({error.strerror})."
+            ) from error
+
+    def _main_stream(self, container: Any) -> Any:
+        cover = self._av.stream.Disposition.attached_pic
+        streams = [stream for stream in container.streams.video if cover not in stream.disposition]
+        # FFmpeg would render a text file as a scrolling terminal.
+        if not streams or container.format.name == "tty":
+            only_sound = " It holds only sound." if container.streams.audio else ""
+            raise ValueError(f"{self.path} has no video.{only_sound}")
+        best = container.streams.best("video")
+        stream = best if best in streams else streams[0]
+        if stream.codec_context is None:
+            raise ValueError(f"{self.path} uses a video codec that FFmpeg cannot decode.")
+        if stream.width * stream.height > MAX_FRAME_PIXELS:
+            raise ValueError(
+                f"{self.path} has frames of {stream.width} x {stream.height} pixels. "
+                f"The limit is {MAX_FRAME_PIXELS:,} pixels."
+            )
+        stream.thread_type = "AUTO"
+        return stream
+
+    def _decode(self, packet: Any, number: int) -> list[Any] | None:
+        """The frames that are ready, each with its packet's number as ``pts``. None if broken."""
+        packet.pts = number
+        try:
+            return packet.decode()
+        except self._av.FFmpegError:
+            return None
+
+    def _decode_all(self) -> Iterator[tuple[Any, float, Address]]:
+        with self._open() as (container, stream):
+            interval = 1 / float(stream.guessed_rate or 25)
+            tick = float(stream.time_base)
+            self.stated_frames = stream.frames or round((container.duration or 0) / 1e6 / interval)
+            # The clock of a broadcast stream starts anywhere.
+            floating = container.format.flags & self._av.format.Flags.ts_discont.value
+            origin = (stream.start_time or 0) if floating else 0
+            stamps: dict[int, int | None] = {}
+            numbers = count()
+            time, entry, started = -interval, 0, False
+            last_packets = {}
+            for packet in container.demux():
+                if packet.size:
+                    last_packets[packet.stream_index] = packet
+                if packet.stream is not stream:
+                    continue
+                number = next(numbers)
+                stamp = stamps[number] = packet.pts
+                frames = self._decode(packet, number)
+                packet.pts = stamp
+                # A recording that begins between two key frames starts with broken packets.
+                if started and frames is None:
+                    self._report_damage(f"is damaged near {time:.1f} s")
+                for decoded in frames or ():
+                    started = True
+                    stamp = stamps.pop(decoded.pts, None)
+                    time = time + interval if stamp is None else (stamp - origin) * tick
+                    if decoded.is_corrupt:
+                        self._report_damage(f"is damaged near {time:.1f} s")
+                    if decoded.key_frame:
+                        entry = decoded.pts
+                    yield decoded, time, Address(entry, decoded.pts)
+            if not started:
+                raise ValueError(f"{self.path} is damaged or empty: no frame can be decoded.")
+            if _cut_short(container, last_packets.values()):
+                self._report_damage(f"is damaged: it breaks off at {time:.1f} s")
+
+    def _report_damage(self, what: str) -> None:
+        if not self.salvage:
+            raise ValueError(f"{self.path} {what}. Use --salvage to work with what can be read.")
+        if not self._damaged:
+            warnings.warn(f"{self.path} {what}. Only readable frames are counted.", stacklevel=2)
+        self._damaged = True
+
+
+def _cut_short(container: Any, last_packets: Iterable[Any]) -> bool:
+    """Whether the file ends inside a packet, or well before the length that it states."""
+    end = -math.inf
+    for packet in last_packets:
+        if packet.is_corrupt:
+            return True
+        end = max(end, ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base)
+    states_length = container.format.name.partition(",")[0] in _STATED_LENGTH
+    return states_length and end < (container.duration or 0) / 1e6 - _LENGTH_TOLERANCE

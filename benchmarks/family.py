@@ -44,7 +44,8 @@ def beside_fcm():
 
 
 def beside_peers():
-    X = make_blobs(20_000, 8, centers=8, cluster_std=2, random_state=0)[0]
+    many = make_blobs(200_000, 8, centers=8, cluster_std=2, random_state=0)[0]
+    X = many[:20_000]
     few, plane = X[:3000], X[:3000, :2]
     start = kmeans_plusplus(few, 8, random_state=0)[0] + 0.01
     rule, gram = textbook.fcm(2), rbf_kernel(plane, gamma=2 / plane.var(axis=0).sum())
@@ -65,10 +66,13 @@ def beside_peers():
             our_pass("fcm", X, start, 2, metric="manhattan"),
             lambda n: textbook.iterate(X, start, rule, n, textbook.manhattan, textbook.medians),
         ),
-        "Medoids, 20,000 x 8; fuzzy-c-means": (
-            our_pass("fcmedoids", X, start, 2),
-            package(fcmeans.FCMedoids, X),
-        ),
+        **{
+            f"Medoids, {len(data):,} x 8; fuzzy-c-means": (
+                our_pass("fcmedoids", data, start, 2),
+                package(fcmeans.FCMedoids, data),
+            )
+            for data in (X, many)
+        },
         "Generalised RBF, b = 1.7, 20,000 x 8; NumPy": (
             our_pass("kfcm", X, start, 2, kernel="rbf", rbf_b=1.7),
             lambda n: textbook.generalised_rbf(X, start, 2, 6, 1, 1.7, n),

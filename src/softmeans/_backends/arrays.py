@@ -156,7 +156,9 @@ class ArrayRows(Rows):
         return split_rows(self.shape[0], max(n_columns, self.shape[1]), n_clusters)
 
     def _pass(self, model: Model, request: Request) -> Totals:
-        blocks = self._blocks(model.stages.statistics.n_terms(self.shape[1]), len(model.table))
+        stages = model.stages
+        effort = len(model.table) * (stages.distance.effort if stages.distance else 1)
+        blocks = self._blocks(stages.statistics.n_terms(self.shape[1]), effort)
         run = self._block_runner(model, request)
         return functools.reduce(Totals.add, self.workers.map(run, blocks or [slice(0, 0)]))
 

@@ -19,10 +19,14 @@ Accumulator = Callable[[Lanes, Lanes, Constants], Lanes]
 
 
 class Distance(NamedTuple):
-    """A distance for complete rows and, where it has one, its form that skips NaN."""
+    """A distance for complete rows and, where it has one, its form that skips NaN.
+
+    ``effort`` is its cost in Euclidean distances, which tells how finely to share out a pass.
+    """
 
     whole: Callable[..., None]
     partial: Callable[..., None] | None = None
+    effort: int = 1
 
 
 def _over_features(add: Accumulator, name: str) -> Callable[..., None]:
@@ -119,6 +123,6 @@ def _looked_up(x: Strip, table: Any, constants: Constants, out: Strip) -> None:
 
 SQUARED_EUCLIDEAN = summed(_add_square)
 MANHATTAN = summed(_add_size)
-GENERALISED = summed(_add_power)
+GENERALISED = summed(_add_power)._replace(effort=10)
 WHITENED = Distance(_whitened)
 LOOKED_UP = Distance(_looked_up)

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 
-from softmeans.plot._rows import sampled_rows
+from softmeans.plot._rows import count_clusters, hardened, sampled_rows
 from softmeans.plot._style import GREY, as_text, cluster_colors, names_for, prepared
 
 _MAX_POINTS = 3000
@@ -33,11 +33,11 @@ def memberships(
     its largest membership; noise is grey. A single column is drawn against that membership.
     """
     shares = np.asarray(memberships)
-    k = shares.shape[1] if shares.ndim == 2 else int(shares.max()) + 1
+    k = count_clusters(shares)
     names = names_for(cluster_names, k, "cluster_names", "Cluster {}")
     feature_names = getattr(X, "columns", None) if feature_names is None else feature_names
     points, shares = sampled_rows(X, shares, _MAX_POINTS)
-    labels, strength = _hardened(shares)
+    labels, strength = hardened(shares)
     points, (x_name, y_name) = _on_a_plane(points, strength, feature_names)
 
     palette = cluster_colors(k)
@@ -52,16 +52,6 @@ def memberships(
     if k <= _MAX_LEGEND_ENTRIES:
         _add_legend(ax, [*palette, GREY], [*names, "No cluster"][: k + (labels < 0).any()])
     return ax
-
-
-def _hardened(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's cluster, and its membership there."""
-    if shares.ndim == 1:
-        return shares.astype(int), np.ones(len(shares))
-    shares = np.nan_to_num(shares)
-    largest = shares.max(axis=1)
-    # What the memberships leave of 1 is the noise cluster's share.
-    return np.where(1 - shares.sum(axis=1) > largest, -1, shares.argmax(axis=1)), largest
 
 
 def _on_a_plane(points: Any, strength: np.ndarray, names: Any) -> tuple[np.ndarray, list[str]]:

@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from softmeans.plot._rows import sampled_rows
+from softmeans.plot._rows import count_clusters, hardened, sampled_rows
 from softmeans.plot._style import name_ticks, names_for, prepared, slanted
 
 _MAX_COLUMNS = 30
@@ -68,12 +68,10 @@ def time_courses(
     labels. ``times`` holds a number or a name for each column.
     """
     shares = np.asarray(memberships)
-    labels = shares if shares.ndim == 1 else shares.argmax(axis=1)
-    k = int(labels.max()) + 1 if shares.ndim == 1 else shares.shape[1]
-    if not 0 <= cluster < k:
+    if not 0 <= cluster < (k := count_clusters(shares)):
         raise ValueError(f"cluster must be from 0 to {k - 1}, not {cluster!r}.")
-    strength = np.ones(len(shares)) if shares.ndim == 1 else shares[:, cluster]
-    members = np.flatnonzero((labels == cluster) & (strength > 0))
+    labels, strength = hardened(shares)
+    members = np.flatnonzero(labels == cluster)
     courses, strength = sampled_rows(X, strength, _MAX_COURSES, members)
 
     ax = prepared(ax)

@@ -32,19 +32,15 @@ class Evidence(NamedTuple):
     beyond_kmeans: bool = False  # the valleys are another method's, whose groups k-means misses
 
 
-def scan(points: np.ndarray, top: int, rng: np.random.Generator) -> tuple[Path, list[Evidence]]:
-    """The quick part of the evidence, the elbow and the valleys, for 2 to ``top`` clusters."""
-    path = kmeans_path(points, top + LOOK_AHEAD, rng, n_init=2)
-    gains = np.maximum(-np.diff(path.sse), 1e-12 * path.sse[0])
-    return path, [
-        Evidence(
-            k,
-            path.sse[k - 1] / path.sse[0],
-            gains[k - 2] / gains[k - 1 : k - 1 + LOOK_AHEAD].max(),
-            find_valleys(points, path.labels(points, k), k),
-        )
-        for k in range(2, top + 1)
-    ]
+def elbow_sharpness(path: Path, k: int) -> float:
+    gains = np.maximum(-np.diff(path.sse[k - 2 : k + LOOK_AHEAD]), 1e-12 * path.sse[0])
+    return float(gains[0] / gains[1:].max())
+
+
+def first_look(points: np.ndarray, path: Path, k: int) -> Evidence:
+    """The quick part of the evidence: the elbow and the valleys."""
+    valleys = find_valleys(points, path.labels(points, k), k)
+    return Evidence(k, path.sse[k - 1] / path.sse[0], elbow_sharpness(path, k), valleys)
 
 
 def completed(

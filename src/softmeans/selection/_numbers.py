@@ -46,8 +46,6 @@ def choose_rows(X: Any, size: int, rng: np.random.Generator) -> np.ndarray:
 
 def take_rows(X: Any, chosen: np.ndarray, estimator: Any) -> Any:
     """Some rows of ``X``, in a form that ``estimator`` takes."""
-    if len(chosen) == count_rows(X):
-        return X
     if get_tags(estimator).input_tags.pairwise:
         return np.asarray(X)[np.ix_(chosen, chosen)]
     rows = _safe_indexing(X.tocsr() if sparse.issparse(X) else X, chosen)

@@ -34,13 +34,13 @@ def kmeans_path(X: np.ndarray, top: int, rng: np.random.Generator, n_init: int =
         centers = starts.greedy_seeds(rows, top + 2 + top // 3, rng)
         while True:
             k = len(centers)
-            settings = driver.Settings(k, max_iter=_MAX_STEPS if k <= top else 1, tol=_TOL)
+            settings = driver.Settings(k, max_iter=_MAX_STEPS if k <= top else 2, tol=_TOL)
             run = driver.converge(rows, HARD, centers, spread, settings)
             if k <= top and run.objective < best.sse[k - 1]:
                 best.sse[k - 1], best.centers[k - 1] = run.objective, run.state
             if k == 1:
                 break
-            centers = starts.merge_cheapest(run.state.copy(), run.weights[:, 0], k - 1)
+            centers = starts.merge_cheapest(run.state.copy(), run.weights[:, 0], min(k - 1, top))
     # With a centre on every distinct row, more centres gain nothing.
     best.sse[np.isinf(best.sse)] = 0
     return best

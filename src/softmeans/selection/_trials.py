@@ -1,6 +1,7 @@
 """Fitting any estimator at a given number of clusters, and scoring what it found."""
 
 import warnings
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ def fit_quietly(estimator: Any, X: Any) -> tuple[np.ndarray, list[warnings.Warni
 
 
 def indices_of(
-    fitted: Any, X: Any, numbers: Any, labels: np.ndarray, sample_size: int
+    fitted: Any, X: Any, numbers: Any, labels: np.ndarray, names: Collection[str], sample_size: int
 ) -> dict[str, float]:
     """The internal indices of ``fitted`` on ``X``, whose rows ``numbers`` and ``labels`` share."""
     memberships = np.asarray(fitted.predict_proba(X)) if hasattr(fitted, "predict_proba") else None
@@ -55,4 +56,6 @@ def indices_of(
     m = getattr(fitted, "m_", 2)
     # On a few hundred rows, scikit-learn's checks would cost more than its indices.
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        return internal_indices(numbers, labels, memberships, centers, m, sample_size=sample_size)
+        return internal_indices(
+            numbers, labels, memberships, centers, m, names=names, sample_size=sample_size
+        )

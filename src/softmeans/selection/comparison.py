@@ -142,4 +142,4 @@ def _measure(
     if get_tags(estimator).input_tags.pairwise:
         # To predict, it needs each row's distance to all the rows that it was fitted on.
         sample = np.asarray(X)[scored]
-    return row | indices_of(estimator, sample, numbers, labels[scored], _SCORED_ROWS)
+    return row | indices_of(estimator, sample, numbers, labels[scored], _INDICES, _SCORED_ROWS)

@@ -29,10 +29,12 @@ from softmeans.selection._trials import (
     parameters_named,
 )
 from softmeans.selection._valleys import MIN_CLUSTER_ROWS, find_islands, find_valleys
-from softmeans.validity import elbow
+from softmeans.validity import HIGHER_IS_BETTER, elbow
 
 _SAMPLE_ROWS = 3000
-_SILHOUETTE_ROWS = 500
+_SILHOUETTE_ROWS = 250
+# On a few hundred rows this index alone would take a fifth of the time.
+_INDICES = HIGHER_IS_BETTER.keys() - {"davies_bouldin"}
 
 
 @dataclass(frozen=True)
@@ -95,13 +97,15 @@ def select_n_clusters(
     (3, 'clear')
     """
     rng = as_generator(random_state)
+    # Unless an estimator is asked for, its trial fits only feed the indices, and may be rough.
+    quick = {"n_init": 1, "tol": 0.003} if estimator is None else {}
     estimator = _checked(as_estimator("fcm" if estimator is None else estimator))
     n_rows, seed = count_rows(X), int(rng.integers(2**31))
     allowed = _checked_candidates(candidates, n_rows)
     sample = take_rows(X, choose_rows(X, _SAMPLE_ROWS, rng), estimator)
     with one_blas_thread():
         # Fitted first, because its own messages about unusable input are the best ones.
-        fit_quietly(single := configured(estimator, 1, seed), sample)
+        fit_quietly(single := configured(estimator, 1, seed).set_params(**quick), sample)
         numbers = as_numbers(sample, single)
         cloud = make_cloud(numbers, getattr(estimator, "metric", None), rng)
         evidence, elsewhere = search(cloud.points, allowed, count_distinct(numbers), rng)
@@ -109,7 +113,7 @@ def select_n_clusters(
         for position, entry in enumerate(evidence):
             labels, caught = fit_quietly(trial := _comparable(single, entry.k, seed), sample)
             evidence[position] = _with_partition(entry, cloud, labels)
-            indices = indices_of(trial, sample, numbers, labels, _SILHOUETTE_ROWS)
+            indices = indices_of(trial, sample, numbers, labels, _INDICES, _SILHOUETTE_ROWS)
             collapsed = any(warning.category is CollapseWarning for warning in caught)
             rows.append(_as_row(evidence[position]) | indices | {"collapsed": collapsed})
 

@@ -1,5 +1,6 @@
 """Every internal index of one partition, and which way each score is good."""
 
+from collections.abc import Callable, Collection
 from types import MappingProxyType
 
 import numpy as np
@@ -37,9 +38,10 @@ def internal_indices(
     centers: ArrayLike | None = None,
     m: float = 2,
     *,
+    names: Collection[str] = HIGHER_IS_BETTER,
     sample_size: int = _crisp.SILHOUETTE_ROWS,
 ) -> dict[str, float]:
-    """Every index that the arguments allow, by name. With fewer than 2 clusters there is none.
+    """Those of ``names`` that the arguments allow. With fewer than 2 clusters there is none.
 
     Rows labelled -1 are left out and the others' memberships are rescaled to add up to 1, so the
     results of noise clustering can be passed as they are. Sparse rows get no Calinski-Harabasz
@@ -52,25 +54,24 @@ def internal_indices(
     if not 2 <= len(np.unique(labels)) < len(labels):
         return {}
     chosen, widths = _crisp.silhouettes(data, labels, sample_size, 0)
-    indices = {"silhouette": float(widths.mean())}
+    indices: dict[str, Callable[[], float]] = {"silhouette": widths.mean}
     if not sparse.issparse(data):
-        indices["calinski_harabasz"] = _crisp.calinski_harabasz(data, labels)
-        indices["davies_bouldin"] = _crisp.davies_bouldin(data, labels)
-    if memberships is None:
-        return indices
-    u = np.asarray(memberships)[kept]
-    u = u / u.sum(axis=1, keepdims=True)
-    indices |= {
-        "fuzzy_silhouette": _crisp.weigh_by_certainty(widths, u[chosen]),
-        "partition_coefficient": _fuzzy.partition_coefficient(u),
-        "modified_partition_coefficient": _fuzzy.modified_partition_coefficient(u),
-        "partition_entropy": _fuzzy.partition_entropy(u),
-    }
-    if centers is None:
-        return indices
-    scatter = _fuzzy.Scatter.of(data, u, centers, m)
-    return indices | {
-        "xie_beni": scatter.xie_beni(),
-        "fukuyama_sugeno": scatter.fukuyama_sugeno(),
-        "kwon": scatter.kwon(),
-    }
+        indices["calinski_harabasz"] = lambda: _crisp.calinski_harabasz(data, labels)
+        indices["davies_bouldin"] = lambda: _crisp.davies_bouldin(data, labels)
+    if memberships is not None:
+        u = np.asarray(memberships)[kept]
+        u = u / u.sum(axis=1, keepdims=True)
+        indices |= {
+            "fuzzy_silhouette": lambda: _crisp.weigh_by_certainty(widths, u[chosen]),
+            "partition_coefficient": lambda: _fuzzy.partition_coefficient(u),
+            "modified_partition_coefficient": lambda: _fuzzy.modified_partition_coefficient(u),
+            "partition_entropy": lambda: _fuzzy.partition_entropy(u),
+        }
+        if centers is not None:
+            scatter = _fuzzy.Scatter.of(data, u, centers, m)
+            indices |= {
+                "xie_beni": scatter.xie_beni,
+                "fukuyama_sugeno": scatter.fukuyama_sugeno,
+                "kwon": scatter.kwon,
+            }
+    return {name: float(index()) for name, index in indices.items() if name in names}

@@ -12,16 +12,20 @@ from sklearn.utils.validation import check_array, validate_data
 from softmeans._backends.places import LazyArray, is_dask, is_on_gpu
 
 
+def check_in_memory(estimator: BaseEstimator, X: Any) -> None:
+    if is_dask(X) or is_on_gpu(X) or isinstance(X, LazyArray):
+        raise ValueError(
+            f"{type(estimator).__name__} needs all the rows in main memory. Load them, or use "
+            "FuzzyCMeans, which runs wherever the rows are."
+        )
+
+
 def check_rows(estimator: BaseEstimator, X: Any, *, reset: bool, **options: Any) -> Any:
     """``X`` as a 2-D numeric array, uncopied where it can be. Records or checks column names.
 
     NaN and infinity pass unless ``options`` say otherwise, since the engine's pass finds them.
     """
-    if is_dask(X) or is_on_gpu(X) or isinstance(X, LazyArray):
-        raise ValueError(
-            f"{type(estimator).__name__} needs all the rows in main memory. Load them, or use "
-            "FuzzyCMeans or KMeans, which run wherever the rows are."
-        )
+    check_in_memory(estimator, X)
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.result_type(X.dtype, np.float32)), np.nan)
     options = {"ensure_all_finite": False, "ensure_min_samples": 0, "dtype": "numeric", **options}

@@ -6,6 +6,7 @@ import numpy as np
 from distributed import Client, LocalCluster
 
 import softmeans as sm
+from softmeans.crisp.kmeans import KMeans
 
 CENTERS = np.array([[1.0, 2, 1], [7, 3, 2], [3, 9, 5]]) + 5
 START = CENTERS + np.array([[0.5, -0.4, 0.2], [-0.6, 0.3, 0.1], [0.2, 0.7, -0.5]])
@@ -28,6 +29,7 @@ METHODS = {
     "ifcm": (sm.IntuitionisticFuzzyCMeans, {}),
     "famc": (sm.AttributeCMeans, {}),
     "famc-exponential": (sm.AttributeCMeans, {"stable_function": "exponential"}),
+    "kmeans": (KMeans, {"max_iter": 20}),
 }
 
 

@@ -1,12 +1,22 @@
 import importlib.util
 import os
 import shutil
+import sys
 
 import pytest
 
 # Numba reads this when its CUDA target is first imported. With a GPU, the tests run on that.
 if not (shutil.which("nvidia-smi") and importlib.util.find_spec("cupy")):
     os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def _quick_thread_switches():
+    """The simulator polls its threads, and holds the GIL for a whole interval at each barrier."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)
+    yield
+    sys.setswitchinterval(usual)
 
 
 @pytest.fixture(scope="session")

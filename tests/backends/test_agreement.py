@@ -67,3 +67,9 @@ def test_unusable_values_are_refused(value, message, move):
     model, moved = move(estimator("gk"), X)
     with pytest.raises(ValueError, match=message):
         model.fit(moved)
+
+
+def test_an_empty_cluster_of_k_means_is_refilled(move):
+    start = np.vstack([START[:2], [1e3, 1e3, 1e3]])
+    model, X = move(estimator("kmeans", init=start), blobs(60))
+    assert len(np.unique(np.asarray(model.fit(X).labels_))) == 3

@@ -2,17 +2,20 @@
 
 import importlib
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from softmeans.apps.table.options import FILES, ExampleName, Request
 from softmeans.apps.table.reading import read_for
+from softmeans.apps.table.streaming.stream import connected, stream_for
 from softmeans.cli import _tables
 from softmeans.cli.console import note, say, show_table
 from softmeans.io.outputs import output_folder
 
 if TYPE_CHECKING:
+    from softmeans.apps.table.result import TableResult
     from softmeans.report.findings import Findings
 
 _SHOWN_TRAITS, _SHOWN_CLUSTERS, _SHOWN_FEATURES = 3, 8, 15
@@ -25,6 +28,7 @@ def cluster(
     n_clusters: _tables.Clusters = None,
     out: Path | None = None,
     example: ExampleName | None = None,
+    scheduler: str | None = None,
     options: _tables.PreparationGroup = Request.options,
     fitting: _tables.FittingGroup = Request.fitting,
     reading: _tables.ReadingGroup = Request.reading,
@@ -34,30 +38,27 @@ def cluster(
     Parameters
     ----------
     file
-        CSV or other text, xlsx, Parquet, SPSS .sav or .npy; - for standard input.
+        CSV or other text, xlsx, Parquet (or a folder), SPSS .sav or .npy; - for standard input.
     n_clusters
         The number of clusters. Without it, the number is chosen and the evidence is given.
     out
         The folder for the results. The default is FILE-clusters.
     example
         Cluster this example instead of a file.
+    scheduler
+        The address of a Dask scheduler, whose workers then do the work.
     """
     request = Request(file, n_clusters, options, fitting, reading, example)
     folder = _tables.folder_for(request, out, "clusters")
     with (
         output_folder(folder, "cluster", request.files, FILES) as staging,
+        connected(scheduler) as client,
         _tables.stages(file) as progress,
     ):
         progress("Reading the table")
-        # Loading the estimators takes as long as reading a large file, so both happen at once.
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(importlib.import_module, "softmeans.apps.table.workflow")
-            table = read_for(request)
-        from softmeans.apps.table.workflow import analyse
-
         # The fit's warnings are among the notes.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            result = analyse(request, table, progress)
+            result = _analyse(request, client, staging, progress)
         progress("Writing the results")
         result.write_into(staging)
     for line in result.notes:
@@ -65,6 +66,22 @@ def cluster(
     _show(result.findings, as_spss=fitting.spss)
     say()
     say(f"Wrote {', '.join([*FILES, *result.extras])} in {folder}")
+
+
+def _analyse(
+    request: Request, client: Any, staging: Path, progress: Callable[[str], None]
+) -> "TableResult":
+    if client or stream_for(request.source, client):
+        from softmeans.apps.table.streaming.clustering import analyse_large
+
+        return analyse_large(request, client, staging, progress)
+    # Loading the estimators takes as long as reading a large file, so both happen at once.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(importlib.import_module, "softmeans.apps.table.workflow")
+        table = read_for(request)
+    from softmeans.apps.table.workflow import analyse
+
+    return analyse(request, table, progress)
 
 
 def _show(findings: "Findings", as_spss: bool) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from softmeans.apps.table.options import Request
+from softmeans.apps.table.streaming.stream import connected
 from softmeans.cli import _tables
 from softmeans.cli.console import note, say, show_table
 from softmeans.io.outputs import output_folder
@@ -14,6 +15,7 @@ def predict(
     /,
     *,
     out: Path | None = None,
+    scheduler: str | None = None,
     reading: _tables.ReadingGroup = Request.reading,
 ) -> None:
     """Assign a table's rows to the clusters of a saved model.
@@ -26,25 +28,25 @@ def predict(
         A table with the model's columns, in any order; - for standard input.
     out
         The folder for assignments.csv. The default is FILE-predicted.
+    scheduler
+        The address of a Dask scheduler, whose workers then do the work.
     """
     from softmeans.apps.table.model import TableModel
+    from softmeans.apps.table.streaming.assigning import assign_file
 
     model = model / "model.json" if model.is_dir() else model
     folder = _tables.folder_for(Request(file), out, "predicted")
     saved = TableModel.load(model)
     with (
         output_folder(folder, "predict", [model, file], ["assignments.csv"]) as staging,
+        connected(scheduler) as client,
         _tables.stages(file) as progress,
     ):
-        progress("Reading the table")
-        table = saved.read(file, reading)
         progress("Assigning the rows")
-        columns, notes = saved.apply(table)
-        table.write_csv(staging / "assignments.csv", columns)
-    for line in [*table.notes, *notes]:
+        sizes, notes = assign_file(saved, file, reading, client, staging / "assignments.csv")
+    for line in notes:
         note(line)
-    sizes = columns["cluster"].value_counts().sort("cluster").rows()
-    rows = [[number, f"{size:,}", f"{size / len(columns):.0%}"] for number, size in sizes]
+    rows = [[j, f"{size:,}", f"{size / sizes.sum():.0%}"] for j, size in enumerate(sizes) if size]
     show_table(["Cluster", "Rows", "Share"], rows)
     say()
     say(f"Wrote assignments.csv in {folder}")

@@ -20,6 +20,7 @@ from softmeans._engine.survey import survey
 from softmeans._validation import check_choice
 from softmeans.crisp._seeds import distinct_rows
 from softmeans.crisp._spaces import Euclidean, Space
+from softmeans.crisp._summed import Summed
 
 
 class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
@@ -57,8 +58,7 @@ class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def _assign(self, space: Space, centers: np.ndarray) -> None:
         """The last assignment, which makes ``labels_`` agree with ``predict``."""
-        self.labels_, costs = space.nearest(centers)
-        self.objective_ = space.total(costs)
+        self.labels_, self.objective_ = space.assigned(centers)
 
 
 class EuclideanClusterer(CenterClusterer):
@@ -75,7 +75,8 @@ class EuclideanClusterer(CenterClusterer):
     def _euclidean(self, X: Any, sample_weight: Any, *, reset: bool) -> Iterator[Euclidean]:
         with self._open(X, sample_weight, reset=reset) as rows:
             rows.dtype = np.dtype(np.float64)
-            space = Euclidean(cast(ArrayRows, rows))
+            is_summed = self._sums_over_rows and type(rows) is not ArrayRows
+            space = (Summed if is_summed else Euclidean)(cast(ArrayRows, rows))
             if reset and not self._takes_gaps:
                 # A pass refuses NaN and infinity in our words, before a library does in its own.
                 space.labels(np.zeros((1, rows.shape[1])))

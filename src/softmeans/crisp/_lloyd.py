@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from softmeans.crisp._partition import cluster_sizes
 from softmeans.crisp._spaces import AveragingSpace
 
 
@@ -35,14 +34,9 @@ def lloyd(space: AveragingSpace, centers: np.ndarray, max_iter: int, least_shift
 
     Centres that do not minimise the cost can cycle. The best of the cycle is then returned.
     """
-    k, path, seen = len(centers), [centers], {hash(centers.tobytes()): 0}
+    path, seen = [centers], {hash(centers.tobytes()): 0}
     while len(path) <= max_iter:
-        updated = space.centers(space.labels(centers), k)
-        if (gaps := np.isnan(updated)).any():
-            if gaps.all(axis=1).any():
-                updated = space.centers(_refilled(*space.nearest(centers), space.weights, k), k)
-            updated = np.where(np.isnan(updated), centers, updated)
-        path.append(updated)
+        path.append(updated := space.advanced(centers))
         first = seen.setdefault(hash(updated.tobytes()), len(path) - 1)
         if first < len(path) - 2:
             return Run(min(path[first:-1], key=space.objective), path, True)
@@ -52,13 +46,3 @@ def lloyd(space: AveragingSpace, centers: np.ndarray, max_iter: int, least_shift
             return Run(updated, path, True)
         centers = updated
     return Run(centers, path, False)
-
-
-def _refilled(labels: np.ndarray, costs: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
-    """Give each empty cluster the row farthest from its centre, if another can spare it."""
-    labels = np.where(weights > 0, labels, -1)
-    for empty in np.flatnonzero(cluster_sizes(labels, k) == 0):
-        spare = costs * ((labels >= 0) & (cluster_sizes(labels, k)[labels] > 1))
-        if spare.any():
-            labels[spare.argmax()] = empty
-    return labels

@@ -29,6 +29,11 @@ class Space(ABC):
     def objective(self, centers: np.ndarray) -> float:
         return self.total(self.nearest(centers)[1])
 
+    def assigned(self, centers: np.ndarray) -> tuple[np.ndarray, float]:
+        """The labels and the objective."""
+        labels, costs = self.nearest(centers)
+        return labels, self.total(costs)
+
     def total(self, costs: np.ndarray) -> float:
         return float(np.einsum("n,n->", costs, self.weights))
 
@@ -46,6 +51,16 @@ class AveragingSpace(Space):
     def centers(self, labels: np.ndarray, k: int) -> np.ndarray:
         """The centre of each cluster, with NaN wherever it has no values."""
 
+    def advanced(self, centers: np.ndarray) -> np.ndarray:
+        """One step of Lloyd's iteration."""
+        k = len(centers)
+        updated = self.centers(self.labels(centers), k)
+        if (gaps := np.isnan(updated)).any():
+            if gaps.all(axis=1).any():
+                updated = self.centers(_refilled(*self.nearest(centers), self.weights, k), k)
+            updated = np.where(np.isnan(updated), centers, updated)
+        return updated
+
 
 class Euclidean(AveragingSpace):
     """Squared distances and means, which is k-means. The rows' origin must be 0."""
@@ -62,7 +77,18 @@ class Euclidean(AveragingSpace):
 
     def distances(self, centers: np.ndarray) -> np.ndarray:
         squares = self.rows.output(HARD.model(centers), "distances")
-        return np.sqrt(squares, out=squares)
+        squares **= 0.5
+        return squares
 
     def centers(self, labels: np.ndarray, k: int) -> np.ndarray:
         return cluster_means(self.rows, labels, k)[0]
+
+
+def _refilled(labels: np.ndarray, costs: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
+    """Give each empty cluster the row farthest from its centre, if another can spare it."""
+    labels = np.where(weights > 0, labels, -1)
+    for empty in np.flatnonzero(cluster_sizes(labels, k) == 0):
+        spare = costs * ((labels >= 0) & (cluster_sizes(labels, k)[labels] > 1))
+        if spare.any():
+            labels[spare.argmax()] = empty
+    return labels

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
 
+from softmeans._backends.places import to_host
 from softmeans._validation import (
     as_generator,
     check_centers,
@@ -29,7 +30,7 @@ class KMeans(EuclideanClusterer):
 
     Parameters
     ----------
-    n_clusters, init, n_init, max_iter, tol, random_state
+    n_clusters, init, n_init, max_iter, tol, random_state, device
         As in ``FuzzyCMeans``. With ``tol=0`` it runs until no label changes.
     classify_only : bool, default=False
         Keep the centres given as ``init``, and only assign the rows to them.
@@ -42,6 +43,8 @@ class KMeans(EuclideanClusterer):
     labels_, objective_, n_iter_
     """
 
+    _sums_over_rows = True
+
     def __init__(
         self,
         n_clusters: int = 3,
@@ -52,10 +55,11 @@ class KMeans(EuclideanClusterer):
         tol: float = 1e-4,
         classify_only: bool = False,
         random_state: Any = None,
+        device: str = "auto",
     ) -> None:
         self.n_clusters, self.init, self.n_init = n_clusters, init, n_init
         self.max_iter, self.tol, self.classify_only = max_iter, tol, classify_only
-        self.random_state = random_state
+        self.random_state, self.device = random_state, device
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters of ``X``, one row per sample. A weight of 2 acts as a repeated row."""
@@ -73,16 +77,18 @@ class KMeans(EuclideanClusterer):
             if isinstance(self.init, str):
                 path = path[:, space.size_order(path[-1])]
             self._store(space, path[-1].copy())
+            if not self.classify_only:
+                in_memory = isinstance(self.labels_, np.ndarray)
+                found = self.labels_ if in_memory else np.flatnonzero(space.sizes(path[-1]))
+                warn_of_empty_clusters(found, self.n_clusters)
         self.initial_centers_, self.n_iter_ = path[0].copy(), len(path) - 1
         self.movements_ = np.linalg.norm(np.diff(path, axis=0), axis=2)
-        if not self.classify_only:
-            warn_of_empty_clusters(self.labels_, self.n_clusters)
         return self
 
     def _given_centers(self) -> np.ndarray:
         if isinstance(self.init, str):
             raise ValueError("Classifying only needs centres to classify by. Give them as init.")
-        return check_centers(self.init, self.n_clusters, self.n_features_in_)
+        return check_centers(to_host(self.init), self.n_clusters, self.n_features_in_)
 
     def _start(self, starts: Starts) -> np.ndarray:
         if not isinstance(self.init, str):

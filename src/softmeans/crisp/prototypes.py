@@ -15,6 +15,7 @@ from softmeans._engine.starts import shuffled_rows, spread_rows, start_sample
 from softmeans._validation import (
     as_generator,
     check_choice,
+    check_in_memory,
     check_integer,
     check_n_clusters,
     check_number,
@@ -123,6 +124,7 @@ class KPrototypes(CenterClusterer):
             yield space, prototypes.encode(categories).T
 
     def _table(self, X: Any, *, reset: bool) -> MixedTable:
+        check_in_memory(self, X)
         table = MixedTable(X)
         named = X if table.names else np.empty((0, table.shape[1]))
         validate_data(self, named, reset=reset, skip_check_array=True)

@@ -112,7 +112,8 @@ class BatchFitting(Clusterer):
         weights = np.full(len(centers), self._sizes)
         # Infinite priority: nothing else stands for those rows, so they are never dropped.
         priorities = np.full(len(centers), np.inf)
-        return History(centers, weights, priorities, as_generator(self.random_state))
+        # A stream of its own: the rows may well have been drawn or shuffled with the same seed.
+        return History(centers, weights, priorities, as_generator(self.random_state).spawn(1)[0])
 
     def _is_new(self, batch: ArrayRows, past: History) -> bool:
         earlier = (SparseRows if sparse.issparse(past.X) else ArrayRows)(past.X, past.weights)

@@ -13,6 +13,7 @@ from softmeans._base import Clusterer
 from softmeans._validation import (
     as_generator,
     check_choice,
+    check_in_memory,
     check_integer,
     check_n_clusters,
     check_weights,
@@ -168,6 +169,7 @@ class HesitantKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
 
     def _degrees(self, X: Any, *, reset: bool) -> np.ndarray:
         """The ratings from 0 to 1. Records or checks the attributes' number and names."""
+        check_in_memory(self, X)
         values = self._unit_ratings(X)
         named = X if hasattr(X, "columns") else values[:, :, 0]
         validate_data(self, named, reset=reset, skip_check_array=True)

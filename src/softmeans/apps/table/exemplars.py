@@ -82,4 +82,5 @@ def _examples(
     header = [shortened(name, 40) for name in names]
     if run.roles.labels:
         return header, texts
+    rows = rows if run.positions is None else run.positions[rows]
     return ["Row", *header], [[f"{i + 1}", *row] for i, row in zip(rows, texts, strict=True)]

@@ -50,9 +50,10 @@ def fit(
     request: Request,
     preparation: Preparation,
     prepared: Prepared,
+    samples: Any,
     progress: Callable[[str], None],
 ) -> Selection | None:
-    """Fit ``estimator``. If its number of clusters had to be chosen, return the evidence."""
+    """Fit ``estimator`` to ``samples``. If k had to be chosen, return the evidence."""
     fitting, n_clusters = request.fitting, request.n_clusters
     vectors, given = prepared.vectors, estimator.get_params(deep=False)
     parameters = dict(preparation.parameters)
@@ -83,7 +84,7 @@ def fit(
     elif n_clusters is not None:
         raise ValueError(f"{fitting.method_name} finds its own number of clusters. Leave out -k.")
     progress("Clustering")
-    estimator.fit(prepared.samples)
+    estimator.fit(samples)
     return selection
 
 

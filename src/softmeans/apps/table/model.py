@@ -11,7 +11,7 @@ import polars as pl
 from softmeans.apps.table.assignments import assign
 from softmeans.apps.table.columns import UNSEEN, Columns
 from softmeans.apps.table.options import USUAL_READING
-from softmeans.apps.table.preparation import Preparation, listed, own_columns
+from softmeans.apps.table.preparation import Preparation, Prepared, listed, own_columns
 from softmeans.apps.table.profiles import Profiles
 from softmeans.apps.table.ratings import Ratings
 from softmeans.io.models import SavedEstimator, read_model, write_model
@@ -87,9 +87,12 @@ class TableModel:
 
     def apply(self, table: Table) -> Prediction:
         """Assign one batch of rows."""
-        prepared = self.preparation.apply(self._own_columns(table))
+        prepared = self.prepare(table)
         columns = assign(self.estimator, prepared.samples).columns(prepared)
         return Prediction(columns, prepared.notes)
+
+    def prepare(self, table: Table) -> Prepared:
+        return self.preparation.apply(self._own_columns(table))
 
     def _own_columns(self, table: Table) -> pl.DataFrame:
         """The model's columns, found by name whatever their order, case or spacing."""

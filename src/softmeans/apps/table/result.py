@@ -84,7 +84,9 @@ class TableResult:
         # Polars writes without the GIL, so the report costs little time beside a large file.
         with ThreadPoolExecutor(1) as pool:
             report = pool.submit(self.report)
-            self.table.write_csv(folder / "assignments.csv", self.columns)
+            # A streamed run has written this already.
+            if not (folder / "assignments.csv").exists():
+                self.table.write_csv(folder / "assignments.csv", self.columns)
             (folder / "report.html").write_bytes(report.result().encode(errors="replace"))
         for name, frame in {"centers.csv": self.centers, **self.extras}.items():
             write_csv(folder / name, frame)

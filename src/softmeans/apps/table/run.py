@@ -28,6 +28,8 @@ class Run:
     prepared: Prepared
     assigned: Assignments
     selection: Selection | None
+    # Where the table is a sample, each of its rows' position in the input.
+    positions: np.ndarray | None = None
 
     @property
     def n_clusters(self) -> int:

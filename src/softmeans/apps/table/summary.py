@@ -32,7 +32,7 @@ def basic_summary(
 def summarise(run: Run, findings: Findings) -> dict[str, Any]:
     model, sizes = run.model, run.sizes.tolist()
     summary = basic_summary(run.table, run.roles, model.method, sizes[1:], findings)
-    summary |= {"n_unassigned": sizes[0], "silhouette": run.silhouette}
+    summary |= {"n_rows": sum(sizes), "n_unassigned": sizes[0], "silhouette": run.silhouette}
     for name in ("m", "objective", "n_iter"):
         summary[name] = np.asarray(getattr(model.estimator, f"{name}_", None)).tolist()
     if run.selection:

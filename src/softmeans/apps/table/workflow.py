@@ -18,11 +18,14 @@ from softmeans.apps.table.fitting import fit, unfitted
 from softmeans.apps.table.learning import learn
 from softmeans.apps.table.model import TableModel
 from softmeans.apps.table.options import Fitting, Options, Request
+from softmeans.apps.table.population import Population
 from softmeans.apps.table.reading import read_for
 from softmeans.apps.table.result import TableResult
 from softmeans.apps.table.run import Run
 from softmeans.apps.table.variables import cluster_variables
 from softmeans.io.tables import ReadOptions, Table
+
+_OWN_ROWS = Population()
 
 
 def cluster_table(
@@ -80,7 +83,10 @@ def cluster_table(
 
 
 def analyse(
-    request: Request, table: Table, progress: Callable[[str], None] = lambda _: None
+    request: Request,
+    table: Table,
+    progress: Callable[[str], None] = lambda _: None,
+    population: Population = _OWN_ROWS,
 ) -> TableResult:
     """Do the job on the request's ``table``, and tell ``progress`` of each stage as it begins."""
     fitting, options = request.fitting, request.full_options
@@ -91,22 +97,27 @@ def analyse(
         return cluster_variables(table, learned, estimator, request)
     prepared = learned.preparation.apply(table.values)
     notes = [*table.notes, *learned.notes, *prepared.notes]
+    if population.is_sampled:
+        notes = learned.notes
     if not len(prepared.vectors):
         raise ValueError(f"{table.name} has no row left to cluster. {' '.join(prepared.notes)}")
 
+    model = TableModel(learned.preparation, method, estimator, table.options)
+    samples = population.samples(model, prepared)
     with _noting_warnings(notes):
-        selection = fit(estimator, request, learned.preparation, prepared, progress)
+        selection = fit(estimator, request, learned.preparation, prepared, samples, progress)
     if hasattr(estimator, "exemplars_"):
         notes.append("This method predicts from the rows themselves, so model.json holds them.")
     progress("Describing the clusters")
-    model = TableModel(learned.preparation, method, estimator, table.options)
-    assigned = assign(estimator, prepared.samples, estimator.labels_)
+    labels = estimator.labels_ if samples is prepared.samples else None
+    assigned = assign(estimator, prepared.samples, labels)
     run = Run(table, learned.roles, model, prepared, assigned, selection)
+    notes += population.complete(run)
     findings = describe(run, notes, request.command)
     if fitting.spss:
         spss.add_spss_output(run, findings)
     extras: dict[str, pl.DataFrame] = {}
-    if options.profiles:
+    if options.profiles and not population.is_sampled:
         extras["core_members.csv"] = members = core_members(run, fitting.core)
         findings.clusters = [with_core(cluster, members) for cluster in findings.clusters]
     columns, figures = assigned.columns(prepared), summary.summarise(run, findings)

@@ -14,6 +14,7 @@ from softmeans.io.tables.delimited import Opener, read_delimited
 from softmeans.io.tables.frames import from_array, from_pandas, from_polars, read_spss
 from softmeans.io.tables.grid import Grid, TableError
 from softmeans.io.tables.options import ReadOptions
+from softmeans.io.tables.pieces import find_pieces, joined
 
 # A format goes by its first bytes, so standard input and wrongly named files work too.
 _SIGNATURES = {
@@ -44,6 +45,10 @@ def read_grid(source: Any, options: ReadOptions) -> Grid:
 
 
 def _read_file(path: Path, options: ReadOptions) -> Grid:
+    if path.is_dir() and (found := find_pieces(path)):
+        if not found.pieces:
+            raise TableError("It has no rows of data.")
+        return from_polars(joined([piece.read() for piece in found.pieces]))
     open_bytes = _opener(path)
     with open_bytes() as file:
         start = file.read(8)

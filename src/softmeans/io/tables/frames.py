@@ -42,7 +42,9 @@ def from_array(array: np.ndarray) -> Grid:
     if array.ndim not in (1, 2):
         raise TableError(f"A table has rows and columns, but this array's shape is {array.shape}.")
     columns = np.atleast_2d(array.T)
-    return _grid([""] * len(column_keys(len(columns))), list(map(_from_numpy_column, columns)))
+    # Named at once: a nameless column of gaps would be dropped, and the later ones renumbered.
+    names = [f"column_{at}" for at, _ in enumerate(column_keys(len(columns)), 1)]
+    return _grid(names, list(map(_from_numpy_column, columns)))
 
 
 def _from_numpy_column(column: np.ndarray) -> pl.Series:

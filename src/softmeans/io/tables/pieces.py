@@ -53,7 +53,7 @@ class ParquetFile(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Plain data, which any process that sees the file can read. ``first`` counts over all files."""
+    """Any process that sees the file can read it. ``first`` counts the rows of all files."""
 
     file: ArrayFile | ParquetFile
     start: int

@@ -63,13 +63,17 @@ class Table:
 
     def write_csv(self, path: str | PathLike[str], added: pl.DataFrame) -> None:
         """Write each row's own cells, then its row of ``added``, whose names take precedence."""
+        harmless = compress(self._names_beside(added), self._keys.values())
+        write_csv(path, self.joined(added), harmless)
+
+    def _names_beside(self, added: pl.DataFrame) -> list[str]:
         taken = set(map(fold, added.columns))
         own = [f"{name}_input" if fold(name) in taken else name for name in self.values.columns]
-        own = numbered([*added.columns, *own])[added.width :]
-        write_csv(path, self._joined(own, added), harmless=compress(own, self._keys.values()))
+        return numbered([*added.columns, *own])[added.width :]
 
-    def _joined(self, names: list[str], added: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        done = 0
+    def joined(self, added: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """The batches that ``write_csv`` writes."""
+        names, done = self._names_beside(added), 0
         for batch in self._layout.batches():
             batch = batch[list(self._keys)]
             batch.columns = names

@@ -1,0 +1,71 @@
+"""Compile every stage for an H100, with no GPU. The tests run this outside the simulator."""
+
+import sys
+from types import SimpleNamespace
+
+import numba
+import numpy as np
+from numba.cuda import compile_ptx, dispatcher
+
+from softmeans._backends.cuda import narrow, wide
+from softmeans._backends.cuda.row import Job
+from softmeans._kernels import distances, similarity, statistics
+from softmeans._kernels.fused import Stages
+from softmeans.crisp._summed import winner_takes_all
+from softmeans.fuzzy import attribute, entropy, intuitionistic, noise, possibilistic, type2
+
+H100 = (9, 0)
+STAGES = [
+    Stages(kernel=similarity.gaussian),
+    Stages(entropy.softmax),
+    Stages(noise.fuzzy_with_noise, label=noise.nearest_or_noise),
+    Stages(possibilistic.possibilistic, label=possibilistic.most_typical),
+    Stages(possibilistic.possibilistic_fuzzy, distances.MANHATTAN),
+    Stages(possibilistic.fuzzy_in_scales),
+    Stages(possibilistic.scatter, distances.WHITENED, statistics=statistics.SECOND_MOMENTS),
+    Stages(type2.type2, kernel=similarity.hyper_tangent),
+    Stages(intuitionistic.intuitionistic, distances.GENERALISED),
+    Stages(attribute.cauchy_rule),
+    Stages(attribute.exponential_rule),
+    Stages(winner_takes_all),
+]
+
+
+def ptx(kernel, *types):
+    return compile_ptx(kernel.py_func, types, cc=H100)[0]
+
+
+def compile_rules():
+    """The row kernel sums nothing, so any float64 in it would be a promoted literal."""
+    real = numba.float32
+    by_rows, by_columns, vector = real[:, ::1], real[::1, :], real[::1]
+    for stages in STAGES:
+        job = Job(stages, np.dtype("f4"), False, True, True, "labels")
+        types = [*[by_columns] * 6, by_rows, *[vector] * 3, numba.int32[:, ::1], by_rows]
+        code = ptx(wide.row_kernel(job), *types)
+        assert ".entry" in code
+        assert not any(f"{name}.f64" in code for name in ("fma.rn", "ex2", "add")), stages
+
+
+def compile_kernels():
+    for dtype, gaps, output in [("f4", False, "nothing"), ("f8", True, "memberships")]:
+        real = numba.from_dtype(np.dtype(dtype))
+        matrix, vector, partials = real[:, ::1], real[::1], numba.float64[:, ::1]
+        job = Job(
+            Stages().with_gaps() if gaps else Stages(), np.dtype(dtype), gaps, True, True, output
+        )
+        kernel = narrow.kernel(job, narrow.Tiling.plan(job, 3, (8, 3)))
+        code = ptx(kernel, matrix, vector, vector, matrix, partials)
+        assert "ld.shared.v" in code
+        assert "ld.local" not in code
+        assert ".entry" in ptx(
+            wide.team_kernel(job.dtype, 100), *[matrix] * 3, *[vector] * 3, partials
+        )
+    weighing = wide.weighing_kernel(statistics.REWEIGHTED_MEANS.weigh)
+    assert ".entry" in ptx(weighing, real[::1, :], real[::1, :], matrix, vector, real[:, :, ::1])
+
+
+if __name__ == "__main__":
+    # Compiling asks the driver for nothing but this.
+    dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=H100)
+    {"rules": compile_rules, "kernels": compile_kernels}[sys.argv[1]]()

@@ -24,7 +24,8 @@ RULES = "pcm pfcm noise entropy t2fcm ifcm kfcm kt2fcm kifcm cdfkm famc kfamc".s
 def our_pass(name, X, start, m, passes=20, **parameters):
     model = make_estimator(name, n_clusters=len(start), init=start, tol=0, **parameters)
     known = model.get_params()
-    fixed = {"m": m, "scales": X.var(axis=0).sum() / len(start)}
+    width = X.var(axis=0).sum() / len(start)
+    fixed = {"m": m, "scales": width, "temperature": width}
     model.set_params(**{key: value for key, value in fixed.items() if key in known})
     if model.algorithm == "auto":
         model.set_params(algorithm="plain")

@@ -92,10 +92,9 @@ class Rows(ABC):
         # Shared with samples and copies. "distances" counts the row-to-centre distances computed.
         self.work: Counter[str] = Counter()
 
-    def sums(self, model: Model, row_weights: np.ndarray | None = None) -> Sums:
-        """One pass, for the next centres. In memory, ``row_weights`` receives each row's."""
-        output = "nothing" if row_weights is None else "weights"
-        totals = self._sweep(model, Request(sums=True, output=output, out=row_weights))
+    def sums(self, model: Model, output: str = "nothing", out: np.ndarray | None = None) -> Sums:
+        """One pass, for the next centres. Dense rows in memory can write an output as well."""
+        totals = self._sweep(model, Request(sums=True, output=output, out=out))
         statistics = self._stages(model).statistics
         k, n_features = len(model.table), self.shape[1]
         terms = totals.sums[:k, : statistics.n_terms(n_features)]

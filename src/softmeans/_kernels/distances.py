@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from softmeans._kernels.compiler import named_stage, stage
 from softmeans._kernels.constants import Constants
 from softmeans._kernels.lanes import Lanes, constant, select
-from softmeans._kernels.powers import power
+from softmeans._kernels.powers import any_power
 from softmeans._kernels.strips import Strip
 
 # Adds one feature's difference to a running distance: (total, difference, constants).
@@ -93,7 +93,7 @@ def _add_size(total: Lanes, difference: Lanes, constants: Constants) -> Lanes:
 
 @stage
 def _add_power(total: Lanes, difference: Lanes, constants: Constants) -> Lanes:
-    return total + power(abs(difference), constants.order)
+    return total + any_power(abs(difference), constants.order)
 
 
 @stage

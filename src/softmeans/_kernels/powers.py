@@ -71,6 +71,9 @@ class _Emitter:
     def exp2(self, x: Any, minus_one: bool = False) -> Any:
         """With x = n + f and n whole: 2^n + 2^n (2^f - 1)."""
         b = self.builder
+        # Flushing well above the smallest float keeps slow subnormals out, here and later.
+        tiny = b.fcmp_ordered("<", x, self.real(0.8 * self.format.minexp))
+        x = b.select(tiny, self.real(0), x)
         shifted = b.fadd(x, self.real(self.rounder))
         f = b.fsub(x, b.fsub(shifted, self.real(self.rounder)))
         exponent = b.shl(b.bitcast(shifted, self.bits), self.integer(self.format.nmant))
@@ -80,8 +83,6 @@ class _Emitter:
         )
         base = b.fsub(scale, self.real(1)) if minus_one else scale
         result = self.multiply_add(b.fmul(scale, f), series, base)
-        # Flushing well above the smallest float keeps slow subnormals out of later products.
-        tiny = b.fcmp_ordered("<", x, self.real(0.8 * self.format.minexp))
         huge = b.fcmp_ordered(">", x, self.real(self.format.maxexp - 1))
         result = b.select(huge, self.real(math.inf), result)
         return b.select(tiny, self.real(-minus_one), result)
@@ -105,15 +106,21 @@ def exp2m1(x: Lanes) -> Lanes:
 
 
 @stage
+def any_power(x: Lanes, exponent: float) -> Lanes:
+    """x to the ``exponent``, for x >= 0."""
+    return select(x > 0, exp2(exponent * log2(x)), x)
+
+
+@stage
 def power(x: Lanes, exponent: float) -> Lanes:
-    """x to the ``exponent``, for x >= 0. The exponents of m = 2, 1.5 and 3 take short cuts."""
+    """The same, with short cuts for the exponents of m = 2, 1.5 and 3."""
     if exponent == 1:
         return x
     if exponent == 2:
         return x * x
     if exponent == 0.5:
         return sqrt(x)
-    return select(x > 0, exp2(exponent * log2(x)), x)
+    return any_power(x, exponent)
 
 
 @stage

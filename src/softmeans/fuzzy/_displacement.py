@@ -25,10 +25,13 @@ class Displacement(Method):
             self._distances = np.empty((rows.shape[0], len(state)), rows.dtype, order="F")
         model = self._method.model(state)
         stale = np.square(state - self._anchors).sum(axis=1) >= self._threshold
-        if stale.any():
-            moved = model._replace(table=model.table[stale])
-            self._distances[:, stale] = rows.output(moved, "distances", order="F")
-            self._anchors[stale] = state[stale]
-        cached = model._replace(stages=model.stages._replace(distance=None))
-        sums = rows.with_distances(self._distances).sums(cached)
+        self._anchors[stale] = state[stale]
+        if stale.all() and not rows.sparse:
+            sums = rows.sums(model, "distances", self._distances)
+        else:
+            if stale.any():
+                moved = model._replace(table=model.table[stale])
+                self._distances[:, stale] = rows.output(moved, "distances", order="F")
+            cached = model._replace(stages=model.stages._replace(distance=None))
+            sums = rows.with_distances(self._distances).sums(cached)
         return Step(sums.objective, self._method.update(state, sums), sums.weights)

@@ -55,7 +55,7 @@ class Medians(Method):
             self._orders = list(rows.workers.map(lambda f: _observed_order(rows, f), features))
             self._sorted = rows
         weights = np.empty((rows.shape[0], len(state)), rows.dtype)
-        sums = rows.sums(self.model(state), row_weights=weights)
+        sums = rows.sums(self.model(state), "weights", weights)
         medians = state.copy()
 
         def place(feature: int) -> None:

@@ -146,6 +146,12 @@ def test_dates(read, cells):
     assert not table.doubts
 
 
+def test_numbers_are_dates_only_under_a_name_for_dates(read):
+    table = read("joined,Order date,income,created\n45323.5,20240201,45323,3\n45324,,45324,4\n")
+    assert table.values.row(0) == (datetime(2024, 2, 1, 12), datetime(2024, 2, 1), 45323, 3)
+    assert "'joined', 'Order date' as dates" in table.notes[0]
+
+
 def test_ambiguous_dates_name_the_option(read):
     text = content(["01/01/2024", "01/02/2024"])
     assert "row 3, column 'x', '01/02/2024'" in read(text).doubts["x"]

@@ -119,6 +119,7 @@ def test_keeps_a_first_row_whose_only_number_is_bad(read):
         "F,2,7\nF,2.1,7.4\nM,2.2,9.5\nM,2.3,7.2\nF,2.1,8.1\n",
         "a,x\nb,y\na,y\na,x\nb,x\n",
         "1\n2\n3\n4\n5\n",
+        "1e308,-1e308\n1,2\n3,1\n2,2\n5,0\n",
     ],
 )
 def test_a_table_without_a_header_keeps_its_first_row(read, content):
@@ -137,6 +138,11 @@ def test_a_header_may_hold_numbers(read, header, title):
     table = read(f"{title}{header}\nA,0.1,0.5,0.2\nB,1.1,0.3,0.9\nC,0.7,0.2,0.1\nD,2.5,1.5,3.5\n")
     assert table.values.height == 4
     assert table.values.columns[1] == header.split(",")[1]
+
+
+def test_a_word_above_ids_starts_a_header(read):
+    answers = "".join(f"R{i},{i % 5},{i % 3},{i % 4}\n" for i in range(9))
+    assert read("respondent,1,2,3\n" + answers).values.columns == ["respondent", "1", "2", "3"]
 
 
 def test_a_header_may_hold_dates(read):

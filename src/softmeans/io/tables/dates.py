@@ -1,5 +1,8 @@
 """Dates as people write them: 2024-02-01, 1/2/24, 1 Feb 2024, each with or without a time."""
 
+import re
+from datetime import datetime
+
 import polars as pl
 
 from softmeans.io.tables.options import DateOrder
@@ -15,6 +18,19 @@ DATE = (
     r"(?:(?:T|,? +)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<seconds>[0-9]{2})(?:\.[0-9]+)?)?"
     r" ?(?<half>[ap]m)? ?(?:Z|UTC|[+-][0-9]{2}:?(?:[0-9]{2})?)?)?$"
 )
+_DATE_NAME = re.compile(
+    r"(^|[ _.])(date|dob|born|birthday|joined|created|updated|since|signup)($|[ _.])"
+    r"|(birth|start|end|order)date|datum|fecha|日期",
+    re.IGNORECASE,
+)
+_DAY_ZERO = datetime(1899, 12, 30)
+
+
+def are_numbered_dates(name: str, cells: pl.Series) -> bool:
+    """Whether numbers under a name for dates are a spreadsheet's day counts, or like 20240201."""
+    if not (_DATE_NAME.search(name) and cells.dtype.is_numeric() and cells.count()):
+        return False
+    return bool(cells.is_between(10_000, 60_000).all() or cells.is_between(19e6, 21e6).all())
 
 
 def parse_dates(cells: pl.Series, order: DateOrder) -> pl.Series:
@@ -44,8 +60,12 @@ def parse_dates(cells: pl.Series, order: DateOrder) -> pl.Series:
         pl.col("minute", "seconds").fill_null("0"),
         separator="-",
     )
-    # Only ASCII digits match the pattern, so every part converts.
-    parts = cells.str.extract_groups(DATE).struct.unnest()
-    return parts.select(
-        stamp.str.strptime(DATE_TYPE, "%Y-%m-%d-%H-%M-%S", strict=False)
-    ).to_series()
+    # Dates repeat a lot, so each is parsed once.
+    distinct = cells.drop_nulls().unique()
+    separated = distinct.str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})$", "$1-$2-$3")
+    parts = separated.str.extract_groups(DATE).struct.unnest()
+    days = pl.lit(distinct).str.extract(r"^([0-9]{5}(\.[0-9]+)?)$").cast(pl.Float64)
+    counted = _DAY_ZERO + pl.duration(seconds=(days * 86_400).round())
+    written = stamp.str.strptime(DATE_TYPE, "%Y-%m-%d-%H-%M-%S", strict=False)
+    dates = parts.select(written.fill_null(counted)).to_series()
+    return cells.replace_strict(distinct, dates, default=None, return_dtype=DATE_TYPE)

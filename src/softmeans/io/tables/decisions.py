@@ -56,6 +56,8 @@ class Decisions:
         for key, survey in surveys.items():
             if survey.kind == "numbers" and survey.numbers:
                 self.types[key] = ColumnType("numbers", self._style(key, survey.numbers))
+            elif survey.kind == "dates" and cells[key].dtype.is_numeric():
+                self._dressed["as dates, not as amounts"].append(key)
             elif survey.decimal == "comma":
                 self.types[key] = ColumnType("numbers", NumberStyle("comma"))
                 self._dressed[_DECIMAL_COMMA].append(key)
@@ -140,7 +142,8 @@ def _only(choices: Iterable[Any]) -> Any:
 
 def _order_shown(cells: pl.Series) -> tuple[DateOrder | None, int | None]:
     """The order that reads more of the cells, and the first cell whose date depends on it."""
-    distinct = cells.filter(cells.str.contains(r"^\D*\d\d?[-/ ]\d")).unique(maintain_order=True)
+    distinct = cells.unique(maintain_order=True)
+    distinct = distinct.filter(distinct.str.contains(r"^\D*\d\d?[-/ ]\d"))
     day_first, month_first = parse_dates(distinct, "dmy"), parse_dates(distinct, "mdy")
     if day_first.count() != month_first.count():
         return ("dmy" if day_first.count() > month_first.count() else "mdy"), None

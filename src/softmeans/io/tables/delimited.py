@@ -1,5 +1,6 @@
 """CSV and other text, read a block at a time so that its cells are never all in memory."""
 
+import codecs
 import csv
 import io
 import re
@@ -70,10 +71,10 @@ def _encoding(open_bytes: Opener) -> str:
             sample = next((chunk for chunk in chunks if not chunk.isascii()), sample)
         sample += file.read(1 << 18)
     # Only UTF-8 and the systems' own code pages: spreadsheets save in nothing else.
-    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, compat_names=False)
+    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB)
     if found["encoding"] is None:
         raise TableError("It is not a table: softmeans reads CSV, xlsx, Parquet, .sav and .npy.")
-    return found["encoding"]
+    return codecs.lookup(found["encoding"]).name
 
 
 def _blocks(open_bytes: Opener, encoding: str, size: int) -> Generator[str, None, None]:

@@ -4,7 +4,7 @@ import polars as pl
 
 from softmeans.io.tables.grid import spread
 from softmeans.io.tables.layout import ROW, Layout
-from softmeans.io.tables.numbers import EITHER_MARK, with_points
+from softmeans.io.tables.numbers import EITHER_MARK, finite, with_points
 from softmeans.io.tables.options import Decimal
 from softmeans.io.tables.words import GAP, PADDING
 
@@ -70,9 +70,8 @@ def _plain_floats(batch: pl.DataFrame, marks: Marks) -> dict[str, pl.Series]:
     pointed = cells.with_columns(with_points(commas))
     converted = pointed.select(pl.all().cast(pl.Float64, strict=False))
     plain = {}
-    for text, floats, total in zip(pointed, converted, converted.sum().row(0), strict=True):
-        # A sum that is finite rules out NaN and infinity.
-        if floats.null_count() > text.null_count() or total - total != 0:
+    for text, floats in zip(pointed, converted, strict=True):
+        if finite(floats).null_count() > text.null_count():
             floats = text.str.strip_chars(PADDING).cast(pl.Float64, strict=False).fill_nan(None)
             others = cells[text.name].filter(~floats.is_finite().fill_null(False))
             if not floats.count() or not others.str.strip_chars(PADDING).str.contains(GAP).all():

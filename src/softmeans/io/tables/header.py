@@ -110,7 +110,11 @@ class _Sheet:
         first = self.first_full_row()
         # A title or a bad row must not beat a header of years or times that is fuller.
         if best is not None and self.fill[first] > self.fill[best] - (first < best):
-            return first if self._excess_of_words(first) <= 0 and self._counts_up(first) else best
+            return (
+                first
+                if self._excess_of_words(first) <= 0 and self._names_by_values(first)
+                else best
+            )
         return best
 
     def first_full_row(self) -> int:
@@ -127,24 +131,29 @@ class _Sheet:
         """Whether a first row that has no words above numbers is a header all the same."""
         # Row numbers under an empty corner say nothing about the first row.
         if self.numeric[0 if self.filled[row, 0] else 1 :].any():
-            return self._counts_up(row)
+            return self._names_by_values(row)
         recurs = (self.text[row + 1 :] == self.text[row]).sum(axis=0) > 1
         return bool(recurs.mean() <= 0.5)
 
-    def _counts_up(self, row: int) -> bool:
-        """Whether a row's numbers are years, times or wavelengths that name their columns."""
+    @np.errstate(over="ignore")
+    def _names_by_values(self, row: int) -> bool:
+        """Whether a row's values are years, times or wavelengths that name their columns."""
         known = self.numeric & ~np.isnan(self.numbers[row])
         own, below = self.numbers[row, known], self.numbers[row + 1 :, known]
-        corner = self.text[row, 0]
+        first = self.in_use.argmax()
+        corner, *labels = self.text[row:, first]
+        # A plain word above ids such as YDR132C is their name.
+        ids = [bool(re.search(r"\d", label)) for label in labels if label]
+        names_ids = corner.isalpha() and not self.numeric[first] and len(ids) > 4 and all(ids)
         dates_above_numbers = self.date[row] & self.numeric & ~self.date[row + 1 :].any(axis=0)
-        if _LABEL.fullmatch(corner) or dates_above_numbers.sum() > 1:
+        if _LABEL.fullmatch(corner) or names_ids or dates_above_numbers.sum() > 1:
             return True
         steps = np.diff(own)
         if len(own) < 2 or not ((steps > 0).all() or (steps < 0).all()):
             return False
         whole = (own % 1 == 0).all()
         worded = self.word[row, self.numeric].any() and (whole or len(own) > 3)
-        if worded or (not corner and not self.numeric[0] and self.filled[row + 1 :, 0].all()):
+        if worded or (not corner and not self.numeric[first] and all(labels)):
             return True
         below = below[~np.isnan(below).any(axis=1)]
         if not len(below):

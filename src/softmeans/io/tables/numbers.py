@@ -1,5 +1,6 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, $12, 12%, (12) and 12 kg."""
 
+import math
 from typing import NamedTuple, TypeVar
 
 import polars as pl
@@ -107,8 +108,10 @@ def with_points(cells: _Cells) -> _Cells:
 
 
 def finite(values: pl.Series) -> pl.Series:
-    wild = ~values.is_finite()
-    return values.set(wild.fill_null(False), None) if wild.any() else values
+    """Floats with null for NaN and infinity. A finite sum rules both out, and is quick."""
+    if math.isfinite(values.sum()):
+        return values
+    return values.set(~values.is_finite().fill_null(True), None)
 
 
 def _parse_dressed(cells: pl.Series, style: NumberStyle) -> pl.Series:

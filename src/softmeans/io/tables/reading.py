@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from softmeans.io.tables.columns import Kind, Survey
+from softmeans.io.tables.dates import are_numbered_dates
 from softmeans.io.tables.decisions import Decisions
 from softmeans.io.tables.formats import read_grid, source_name
 from softmeans.io.tables.gathering import gather, with_text
@@ -117,7 +118,10 @@ class _Reading:
         return Decisions(self.cells, names, surveys, self.options, self.usual, point_implied_by)
 
     def _survey(self, key: str) -> Survey:
-        return Survey(self.cells[key], self.kinds[key], self.plain.get(key))
+        cells, kind = self.cells[key], self.kinds[key]
+        if kind is None and are_numbered_dates(self.layout.names[key], cells):
+            kind = "dates"
+        return Survey(cells, kind, self.plain.get(key))
 
     def _is_blank(self, key: str) -> bool:
         cells = self.cells[key]

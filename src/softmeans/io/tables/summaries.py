@@ -100,10 +100,10 @@ def _compare(column: np.ndarray, is_data: np.ndarray) -> list[np.ndarray]:
 def _unlabelled_total(values: pl.DataFrame) -> dict[int, str]:
     """The last row, if it has only numbers and each is the sum of its column."""
     given = [column for column in values if column[-1] is not None]
-    if values.height < 5 or any(column.dtype != pl.Float64 for column in given):
+    if values.height < 5 or {column.dtype for column in given} != {pl.Float64}:
         return {}
     last = np.array([column[-1] for column in given])
-    largest = np.array([column[:-1].max() for column in given], float)
-    if (last / 2 > np.abs(largest)).any() and np.allclose(last, [c[:-1].sum() for c in given]):
+    largest, sums = np.array([(cells[:-1].max(), cells[:-1].sum()) for cells in given], float).T
+    if (last / 2 > np.abs(largest)).any() and np.allclose(last, sums):
         return {values.height - 1: "the sums of the columns"}
     return {}

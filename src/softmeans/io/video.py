@@ -20,9 +20,14 @@ Kept = TypeVar("Kept")
 MAX_FRAME_PIXELS = 16384 * 8640
 # H.264 and HEVC store a frame at most this far from its place on the screen.
 _REORDER_DEPTH = 16
+# A packet that has given no frame this many packets later never will.
+_MOST_PENDING = 1000
 # These state their length in a header. Other formats' lengths are estimates.
 _STATED_LENGTH = {"mov", "matroska"}
 _LENGTH_TOLERANCE = 0.5
+_CLOCK_RESTART = 1.0
+# Handing a lighter frame to another thread takes longer than decoding it.
+_LIGHT_FRAME_BITS = 40_000
 
 
 class Address(NamedTuple):
@@ -65,11 +70,15 @@ class Frame:
 
 
 class VideoFile:
-    """The main video stream of a local file. Damage is an error unless ``salvage`` is set."""
+    """The main video stream of a local file. Damage is an error unless ``salvage`` is set.
 
-    def __init__(self, path: str | PathLike[str], *, salvage: bool = False) -> None:
+    With ``draft``, `scan` saves a fifth of the time by leaving the codec's block edges unsmoothed.
+    """
+
+    def __init__(self, path: str | PathLike[str], *, salvage: bool, draft: bool) -> None:
         self.path = Path(path)
         self.salvage = salvage
+        self.draft = draft
         self.stated_frames = 0
         self._av = require("av", "video")
         self._damaged = False
@@ -143,28 +152,30 @@ class VideoFile:
                 f"{self.path} has frames of {stream.width} x {stream.height} pixels. "
                 f"The limit is {MAX_FRAME_PIXELS:,} pixels."
             )
-        stream.thread_type = "AUTO"
+        bits = container.bit_rate / _frame_rate(stream)
+        stream.thread_type = "SLICE" if 0 < bits < _LIGHT_FRAME_BITS else "AUTO"
         return stream
 
     def _decode(self, packet: Any, number: int) -> list[Any] | None:
         """The frames that are ready, each with its packet's number as ``pts``. None if broken."""
-        packet.pts = number
+        stamp, packet.pts = packet.pts, number
         try:
             return packet.decode()
         except self._av.FFmpegError:
             return None
+        finally:
+            packet.pts = stamp
 
     def _decode_all(self) -> Iterator[tuple[Any, float, Address]]:
         with self._open() as (container, stream):
-            interval = 1 / float(stream.guessed_rate or 25)
-            tick = float(stream.time_base)
-            self.stated_frames = stream.frames or round((container.duration or 0) / 1e6 / interval)
-            # The clock of a broadcast stream starts anywhere.
-            floating = container.format.flags & self._av.format.Flags.ts_discont.value
-            origin = (stream.start_time or 0) if floating else 0
-            stamps: dict[int, int | None] = {}
+            if self.draft:
+                stream.codec_context.options = {"skip_loop_filter": "all"}
+            seconds = (container.duration or 0) / self._av.time_base
+            self.stated_frames = stream.frames or round(seconds * _frame_rate(stream))
+            floats = container.format.flags & self._av.format.Flags.ts_discont.value
+            clock = _Clock(stream, bool(floats))
             numbers = count()
-            time, entry, started = -interval, 0, False
+            entry, started = 0, False
             last_packets = {}
             for packet in container.demux():
                 if packet.size:
@@ -172,25 +183,24 @@ class VideoFile:
                 if packet.stream is not stream:
                     continue
                 number = next(numbers)
-                stamp = stamps[number] = packet.pts
+                clock.note(number, packet.pts)
                 frames = self._decode(packet, number)
-                packet.pts = stamp
                 # A recording that begins between two key frames starts with broken packets.
                 if started and frames is None:
-                    self._report_damage(f"is damaged near {time:.1f} s")
+                    self._report_damage(f"is damaged near {clock.time:.1f} s")
                 for decoded in frames or ():
                     started = True
-                    stamp = stamps.pop(decoded.pts, None)
-                    time = time + interval if stamp is None else (stamp - origin) * tick
+                    clock.advance(decoded.pts)
                     if decoded.is_corrupt:
-                        self._report_damage(f"is damaged near {time:.1f} s")
+                        self._report_damage(f"is damaged near {clock.time:.1f} s")
                     if decoded.key_frame:
                         entry = decoded.pts
-                    yield decoded, time, Address(entry, decoded.pts)
+                    yield decoded, clock.time, Address(entry, decoded.pts)
             if not started:
                 raise ValueError(f"{self.path} is damaged or empty: no frame can be decoded.")
-            if _cut_short(container, last_packets.values()):
-                self._report_damage(f"is damaged: it breaks off at {time:.1f} s")
+            states_length = container.format.name.partition(",")[0] in _STATED_LENGTH
+            if _cut_short(last_packets.values(), seconds if states_length else None):
+                self._report_damage(f"is damaged: it breaks off at {clock.time:.1f} s")
 
     def _report_damage(self, what: str) -> None:
         if not self.salvage:
@@ -200,12 +210,42 @@ class VideoFile:
         self._damaged = True
 
 
-def _cut_short(container: Any, last_packets: Iterable[Any]) -> bool:
+class _Clock:
+    """The time of the frame decoded last, in seconds.
+
+    The clock of a broadcast stream ``floats``: it starts anywhere, and may start again.
+    """
+
+    def __init__(self, stream: Any, floats: bool) -> None:
+        self._floats = floats
+        self._tick = float(stream.time_base)
+        self._interval = 1 / _frame_rate(stream)
+        self._origin = (stream.start_time or 0) if floats else 0
+        self._stamps: dict[int, int | None] = {}
+        self.time = -self._interval
+
+    def note(self, packet: int, stamp: int | None) -> None:
+        self._stamps[packet] = stamp
+        self._stamps.pop(packet - _MOST_PENDING, None)
+
+    def advance(self, packet: int) -> None:
+        expected = self.time + self._interval
+        stamp = self._stamps.pop(packet, None)
+        self.time = expected if stamp is None else (stamp - self._origin) * self._tick
+        if self._floats and self.time < expected - _CLOCK_RESTART:
+            self._origin -= (expected - self.time) / self._tick
+            self.time = expected
+
+
+def _frame_rate(stream: Any) -> float:
+    return float(stream.guessed_rate or 25)
+
+
+def _cut_short(last_packets: Iterable[Any], stated_seconds: float | None) -> bool:
     """Whether the file ends inside a packet, or well before the length that it states."""
     end = -math.inf
     for packet in last_packets:
         if packet.is_corrupt:
             return True
         end = max(end, ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base)
-    states_length = container.format.name.partition(",")[0] in _STATED_LENGTH
-    return states_length and end < (container.duration or 0) / 1e6 - _LENGTH_TOLERANCE
+    return bool(stated_seconds and end < stated_seconds - _LENGTH_TOLERANCE)

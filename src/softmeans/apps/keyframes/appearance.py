@@ -7,7 +7,8 @@ import numpy as np
 
 WIDTH, HEIGHT = 48, 36
 _CELL = 3
-N_CELLS = WIDTH * HEIGHT // _CELL**2
+GRID = HEIGHT // _CELL, WIDTH // _CELL
+N_CELLS = GRID[0] * GRID[1]
 
 # Luma and two chroma axes. Hue, which the usual HSV histogram divides finely, is mere noise in
 # grey and dark scenes.
@@ -122,4 +123,5 @@ class Appearance(NamedTuple):
 
 
 def _hellinger(overlap: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.maximum(1 - overlap, 0))
+    # The root would magnify rounding error, and make identical frames differ.
+    return np.sqrt(np.maximum(1 - 1e-5 - overlap, 0))

@@ -12,8 +12,8 @@ from softmeans.apps.keyframes.sources import Picture
 
 _HASH_SIDE, _HASH_BAND = 32, 8
 _SIFT_WIDTH, _SIFT_HEIGHT = 160, 120
-_MAX_WORDS = 200
-_FEATURES_PER_WORD = 20
+# More words, or a frame with fewer features, leave the counts too sparse to compare.
+_MAX_WORDS, _FEATURES_PER_WORD, _LEAST_FEATURES = 64, 20, 40
 
 
 class Space(Protocol):
@@ -41,28 +41,28 @@ class Hashes(NamedTuple):
 
 
 class WordCounts:
-    """Bags of SIFT features for some ``rows``. A frame with no features is judged by colour."""
+    """Bags of SIFT features for some ``rows``. A frame with few features is judged by colour."""
 
     def __init__(self, greys: np.ndarray, rows: np.ndarray, colour: Space) -> None:
         from sklearn.cluster import KMeans
+        from sklearn.preprocessing import normalize
 
-        self._colour = colour
-        self._bags = np.zeros((len(greys), _MAX_WORDS))
         found = [_sift(greys[row]) for row in rows]
         features = np.concatenate(found)
-        if len(features):
-            n_words = min(
-                max(len(np.unique(features, axis=0)) // _FEATURES_PER_WORD, 1), _MAX_WORDS
-            )
+        bags = np.zeros((len(greys), _MAX_WORDS))
+        if n_words := min(len(np.unique(features, axis=0)) // _FEATURES_PER_WORD, _MAX_WORDS):
             words = KMeans(n_words, n_init=1, random_state=0).fit_predict(features)
-            np.add.at(self._bags, (rows.repeat([len(part) for part in found]), words), 1)
-        self._bags /= np.maximum(self._bags.sum(axis=1, keepdims=True), 1)
+            np.add.at(bags, (rows.repeat([len(part) for part in found]), words), 1)
+        self._described = bags.sum(axis=1) >= _LEAST_FEATURES
+        self._words = Directions(normalize(bags))
+        self._colour = colour
 
     def distances(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        a, b = self._bags[rows], self._bags[columns]
-        described = a.any(axis=1)[:, None] & b.any(axis=1)
-        by_words = cdist(a, b, "cityblock") / 2
-        return np.where(described, by_words, self._colour.distances(rows, columns))
+        return np.where(
+            self._described[rows, None] & self._described[columns],
+            self._words.distances(rows, columns),
+            self._colour.distances(rows, columns),
+        )
 
 
 def perceptual_hash(picture: Picture) -> np.ndarray:

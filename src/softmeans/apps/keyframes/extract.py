@@ -7,28 +7,20 @@ import warnings
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from numbers import Integral
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from softmeans.apps.keyframes import baselines, descriptors
-from softmeans.apps.keyframes.appearance import Appearance
-from softmeans.apps.keyframes.descriptors import Space
+from softmeans._backends.threads import one_blas_thread
+from softmeans.apps.keyframes import descriptors
+from softmeans.apps.keyframes.footage import Footage
 from softmeans.apps.keyframes.result import Keyframes
-from softmeans.apps.keyframes.samples import MAX_SAMPLES, Extras, collect, describer
-from softmeans.apps.keyframes.scenes import Clustering, Scene, remove_redundant, witnesses
-from softmeans.apps.keyframes.shots import LEAST_VIEW, find_shots
+from softmeans.apps.keyframes.samples import Extras, collect, describer
 from softmeans.apps.keyframes.sources import ArrayPicture, FeatureRow, FrameSequence
-from softmeans.io.video import Address, VideoFile
+from softmeans.io.video import VideoFile
 
 Descriptor = Literal["color", "hash", "bag"]
 Method = Literal["cluster", "uniform", "random", "difference", "drift", "motion"]
-
-# Frames of one shot are known to belong together, so colours must differ this many times more
-# to divide a shot than to tell two shots apart.
-_SHOT_TOLERANCE = 2.5
-# Neighbouring frames of a shot look alike, so this many are enough to cluster it.
-_POINTS_PER_SHOT = 100
 
 
 def extract_keyframes(
@@ -95,13 +87,14 @@ def extract_keyframes(
     source, extras = _open(video, descriptor, fps, salvage)
     frames = source.scan(describer(extras))
     samples, length = collect(_with_progress(frames, source) if verbose else frames, extras)
-    weights = np.diff(samples["index"], append=length)
-    shots, look = find_shots(samples, weights, threshold)
-    footage = _Footage(samples, weights, shots, look)
-    if method == "cluster":
-        scenes = footage.cluster(threshold, n_frames)
-    else:
-        scenes = footage.around(footage.baseline(method, threshold, n_frames, random_state))
+    # Idle BLAS threads spin, and would slow the decoding of the chosen frames.
+    with one_blas_thread():
+        footage = Footage(samples, length, threshold)
+        if method == "cluster":
+            scenes = footage.cluster(n_frames)
+        else:
+            scenes = footage.around(footage.baseline(method, n_frames, random_state))
+        result = footage.result(scenes, source if isinstance(source, VideoFile) else None)
     if not scenes:
         warnings.warn("Every frame is black or white, so there is no key frame.", stacklevel=2)
     elif len(scenes) < (n_frames or 0):
@@ -110,99 +103,7 @@ def extract_keyframes(
             f"{footage.shortage(method, len(scenes))}.",
             stacklevel=2,
         )
-    return footage.result(scenes, source if isinstance(source, VideoFile) else None)
-
-
-class _Footage(NamedTuple):
-    """What the pass over the video has kept."""
-
-    samples: np.ndarray
-    weights: np.ndarray
-    shots: list[np.ndarray]
-    look: Appearance
-
-    @property
-    def space(self) -> Space:
-        if self.has("embedding"):
-            return descriptors.Directions(self.samples["embedding"])
-        return self.look
-
-    def has(self, descriptor: str) -> bool:
-        return descriptor in (self.samples.dtype.names or ())
-
-    def cluster(self, threshold: float, count: int | None) -> list[Scene]:
-        space = self.space
-        points = MAX_SAMPLES if self.has("embedding") else _POINTS_PER_SHOT
-        clustering = Clustering(space, self.weights, points)
-        if self.has("embedding"):
-            candidates = clustering.propose(self.shots, threshold, 1)
-        elif self.has("hash"):
-            by_hash = clustering._replace(space=descriptors.Hashes(self.samples["hash"]))
-            candidates = by_hash.propose(self.shots, threshold, LEAST_VIEW)
-        else:
-            candidates = clustering.propose(self.shots, threshold * _SHOT_TOLERANCE, LEAST_VIEW)
-        if self.has("grey") and len(candidates) > 1:
-            rows = np.concatenate([witnesses(candidate) for candidate in candidates])
-            space = descriptors.WordCounts(self.samples["grey"], rows, self.look)
-        scenes = remove_redundant(candidates, space, self.weights, threshold)
-        return clustering.resize(scenes, count) if count else scenes
-
-    def baseline(
-        self, method: Method, threshold: float, count: int | None, seed: int | None
-    ) -> np.ndarray:
-        if method == "difference":
-            return baselines.difference(self.look, threshold, count)
-        if method == "drift":
-            return baselines.drift(self.look, threshold)
-        if method == "motion":
-            return baselines.motion_minima(self.samples["motion"], count)
-        generator = np.random.default_rng(seed) if method == "random" else None
-        count = count or len(self.cluster(threshold, None))
-        return baselines.sampling(self.samples["index"], self.weights.sum(), count, generator)
-
-    def around(self, keys: np.ndarray) -> list[Scene]:
-        """Give each frame to the key frame that it is most like."""
-        if not len(keys):
-            return []
-        nearest = self.space.distances(np.arange(len(self.samples)), keys).argmin(axis=1)
-        nearest[keys] = np.arange(len(keys))
-        return [Scene(key, np.flatnonzero(nearest == place)) for place, key in enumerate(keys)]
-
-    def shortage(self, method: Method, found: int) -> str:
-        if found == self.weights.sum():
-            return "the video has no more frames"
-        if method == "motion":
-            return "the motion has no more pauses"
-        if method != "cluster" or (self.weights.max() > 1 and found > MAX_SAMPLES // 2):
-            return f"at most {MAX_SAMPLES:,} frames of a long video are examined"
-        return "the other frames repeat these, or are blank or part of a transition"
-
-    def result(self, scenes: list[Scene], file: VideoFile | None) -> Keyframes:
-        scenes = sorted(scenes, key=lambda scene: scene.key)
-        keys = np.array([scene.key for scene in scenes], int)
-        labels = np.full(len(self.samples), -1)
-        for place, scene in enumerate(scenes):
-            labels[scene.rows] = place
-        labelled = np.flatnonzero(labels >= 0)
-        mean = largest = math.nan
-        if scenes:
-            nearest = self.space.distances(labelled, keys).min(axis=1)
-            mean, largest = np.average(nearest, weights=self.weights[labelled]), nearest.max()
-        length = int(self.weights.sum())
-        indices = self.samples["index"]
-        sampled = np.union1d(np.arange(0, length, -(-length // MAX_SAMPLES)), indices[keys])
-        return Keyframes(
-            indices=indices[keys],
-            times=self.samples["time"][keys],
-            labels=labels[np.searchsorted(indices, sampled, "right") - 1],
-            sampled=sampled,
-            sizes=np.array([self.weights[scene.rows].sum() for scene in scenes], int),
-            length=length,
-            mean_distance=float(mean),
-            max_distance=float(largest),
-            _file=file,
-            _addresses=[Address(*address) for address in self.samples["address"][keys].tolist()],
-        )
+    return result
 
 
 def _check_options(
@@ -235,7 +136,9 @@ def _open(
         if descriptor == "bag":
             extras["grey"] = descriptors.sift_picture
     if isinstance(video, str | bytes | os.PathLike):
-        return VideoFile(os.fsdecode(video), salvage=salvage), extras
+        return VideoFile(os.fsdecode(video), salvage=salvage, draft=not extras), extras
+    if isinstance(video, np.ndarray) and video.ndim == 3 and video.shape[2] == 3:
+        raise ValueError("This is a single picture, not a video. Give a list of frames.")
     # Iterating over a data frame would give its columns.
     rest = iter(np.asarray(video) if hasattr(video, "columns") else video)
     first = list(islice(rest, 1))

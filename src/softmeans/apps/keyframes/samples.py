@@ -13,7 +13,7 @@ from softmeans.apps.keyframes.sources import Picture
 from softmeans.apps.keyframes.transitions import CUT_CONTEXT, find_cuts
 
 MAX_SAMPLES = 3000
-_BATCH = 32
+_BATCH = 64
 
 _FIELDS = [
     ("index", np.int64),

@@ -1,6 +1,7 @@
 """The two stages: clustering proposes key frames, and those that repeat another are removed."""
 
 import heapq
+import math
 from collections.abc import Callable
 from itertools import compress
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from softmeans.apps.keyframes.shots import lasting
 
 # Nearer frames are the same picture, give or take noise.
 _SAME_PICTURE = 0.01
+# Medoids this close are tied, and the earliest wins.
+_ROUNDING = 1e-5
 # A candidate is compared through frames from all along it, but not from its ends, which may
 # hold what is left of a transition.
 _WITNESS_PLACES = np.linspace(0.1, 0.9, 7)
@@ -74,7 +77,7 @@ class Clustering(NamedTuple):
     def _divide(self, rows: np.ndarray, cut: Callable[[np.ndarray], np.ndarray]) -> list[Scene]:
         if len(rows) == 1:
             return [Scene(int(rows[0]), rows)]
-        stride = -(-len(rows) // self.max_points)
+        stride = math.ceil(len(rows) / self.max_points)
         points = rows[::stride]
         weights = np.add.reduceat(self.weights[rows], np.arange(0, len(rows), stride))
         distances = self.space.distances(points, points)
@@ -116,7 +119,8 @@ def _tree(distances: np.ndarray) -> np.ndarray:
 
 
 def _medoid(distances: np.ndarray, members: np.ndarray, weights: np.ndarray) -> int:
-    return int(members[np.argmin(distances[np.ix_(members, members)] @ weights[members])])
+    mean = np.average(distances[np.ix_(members, members)], axis=1, weights=weights[members])
+    return int(members[np.argmax(mean <= mean.min() + _ROUNDING)])
 
 
 def _joined(key: int, scenes: list[Scene]) -> Scene:

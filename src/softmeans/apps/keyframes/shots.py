@@ -3,8 +3,9 @@
 from itertools import compress
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from softmeans.apps.keyframes.appearance import Appearance, mostly_grey
+from softmeans.apps.keyframes.appearance import GRID, Appearance, mostly_grey
 from softmeans.apps.keyframes.transitions import split_at_blends, trim_fades
 
 # Fewer frames make no view of their own within a shot: something has passed the lens.
@@ -48,7 +49,9 @@ def lasting(parts: list[np.ndarray], weights: np.ndarray, least: int) -> np.ndar
 
 def _without_overlays(cells: np.ndarray) -> np.ndarray:
     """Drop the cells that never change, such as bars and logos, if enough of a picture remains."""
-    changing = np.ptp(cells, axis=0) >= _BLANK_RANGE
+    fixed = np.ptp(cells, axis=0).reshape(GRID) < _BLANK_RANGE
+    # Their neighbours are partly covered.
+    changing = ~sliding_window_view(np.pad(fixed, 1), (3, 3)).any(axis=(2, 3)).ravel()
     return cells[:, changing] if changing.mean() >= 0.25 else cells
 
 

@@ -1,6 +1,7 @@
 """Videos with more frames than are kept."""
 
 import tracemalloc
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -30,6 +31,16 @@ def test_a_short_shot_survives_and_memory_does_not_grow():
         assert sorted(result.sizes) == [5, n_frames - 5]
         assert len(result.labels) == len(result.sampled) <= 3002
     assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_dissolves_still_part_scenes_once_their_steady_frames_are_dropped(monkeypatch):
+    monkeypatch.setattr(samples, "MAX_SAMPLES", 200)
+    share = np.clip((np.arange(400) - 388) / 12, 0, 1)
+    pictures = [pan(scene)[0].astype(float) for scene in "ABCA"]
+    frames = (a + mix * (b - a) for a, b in pairwise(pictures) for mix in share)
+    result = extract_keyframes(frames)
+    assert (result.indices // 400).tolist() == [0, 1, 2]
+    assert not share[result.indices % 400].any()
 
 
 def test_a_brief_embedding_survives():

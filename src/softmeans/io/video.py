@@ -27,7 +27,7 @@ _STATED_LENGTH = {"mov", "matroska"}
 _LENGTH_TOLERANCE = 0.5
 _CLOCK_RESTART = 1.0
 # Handing a lighter frame to another thread takes longer than decoding it.
-_LIGHT_FRAME_BITS = 40_000
+_LIGHT_FRAME_BITS = 32_000
 
 
 class Address(NamedTuple):
@@ -152,7 +152,7 @@ class VideoFile:
                 f"{self.path} has frames of {stream.width} x {stream.height} pixels. "
                 f"The limit is {MAX_FRAME_PIXELS:,} pixels."
             )
-        bits = container.bit_rate / _frame_rate(stream)
+        bits = (stream.bit_rate or container.bit_rate) / _frame_rate(stream)
         stream.thread_type = "SLICE" if 0 < bits < _LIGHT_FRAME_BITS else "AUTO"
         return stream
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+Rows = np.ndarray | slice
+
 WIDTH, HEIGHT = 48, 36
 _CELL = 3
 GRID = HEIGHT // _CELL, WIDTH // _CELL
@@ -89,7 +91,7 @@ class Appearance(NamedTuple):
         black -= np.minimum(black, black[shown].min(initial=_MOST_BORDER))
         return cls.of(inside, cells)
 
-    def take(self, rows: np.ndarray | slice) -> "Appearance":
+    def take(self, rows: Rows) -> "Appearance":
         return Appearance(*(part[rows] for part in self))
 
     def distances(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -100,20 +102,19 @@ class Appearance(NamedTuple):
         mismatch = np.clip(lengths - a.layout @ b.layout.T, 0, 1)
         return _hellinger(a.colour @ b.colour.T) + weight * mismatch
 
-    def changes(self, lag: int = 1) -> np.ndarray:
-        """The distance from each frame to the one ``lag`` places later."""
-        return self.colour_changes(lag) + _LAYOUT_WEIGHT * self.layout_changes(lag)
+    def steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """The change of colour and of layout from each frame to the next."""
+        return self._parts(slice(-1), slice(1, None))
 
-    def colour_changes(self, lag: int = 1) -> np.ndarray:
-        return _hellinger(np.vecdot(self.colour[lag:], self.colour[:-lag]))
+    def paired_distances(self, rows: Rows, others: Rows) -> np.ndarray:
+        """The distance from each of ``rows`` to its fellow in ``others``."""
+        colour, layout = self._parts(rows, others)
+        return colour + _LAYOUT_WEIGHT * layout
 
-    def layout_changes(self, lag: int = 1) -> np.ndarray:
-        lengths = self._layout_lengths()
-        return np.clip(lengths[lag:] * lengths[:-lag] - self.layout_agreement(lag), 0, 1)
-
-    def layout_agreement(self, lag: int) -> np.ndarray:
-        """The layouts' correlation, which is 0 where one is flat."""
-        return np.vecdot(self.layout[lag:], self.layout[:-lag])
+    def _parts(self, rows: Rows, others: Rows) -> tuple[np.ndarray, np.ndarray]:
+        a, b = self.take(rows), self.take(others)
+        mismatch = a._layout_lengths() * b._layout_lengths() - np.vecdot(a.layout, b.layout)
+        return _hellinger(np.vecdot(a.colour, b.colour)), np.clip(mismatch, 0, 1)
 
     def _layout_lengths(self) -> np.ndarray:
         return np.sqrt(np.vecdot(self.layout, self.layout))

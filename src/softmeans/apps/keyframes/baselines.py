@@ -21,7 +21,7 @@ def sampling(
 
 def difference(look: Appearance, threshold: float, count: int | None) -> np.ndarray:
     """The first frame, and each one whose colours are far from those of the frame before."""
-    changes = np.append(np.inf, look.colour_changes())
+    changes = np.append(np.inf, look.steps()[0])
     if count is None:
         return np.flatnonzero(changes > threshold)
     return np.sort(np.argsort(-changes, kind="stable")[:count])

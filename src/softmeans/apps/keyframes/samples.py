@@ -89,8 +89,7 @@ def _batches(frames: Iterator[Any], extras: Extras) -> Iterator[np.ndarray]:
         before = batch[0] if before is None else before
         cells = np.vstack([before["cells"], batch["cells"]])
         histograms = np.vstack([before["histogram"], batch["histogram"]])
-        look = Appearance.of(histograms, cells)
-        batch["change"] = np.column_stack([look.colour_changes(), look.layout_changes()])
+        batch["change"] = np.column_stack(Appearance.of(histograms, cells).steps())
         batch["motion"] = np.abs(np.diff(cells, axis=0)).mean(axis=1)
         before = batch[-1]
         yield batch
@@ -110,7 +109,8 @@ def _worth_keeping(samples: np.ndarray, n_frames: int) -> np.ndarray:
 
     A fixed stride would lose the short shots of a long video.
     """
-    change = Appearance.of(samples["histogram"], samples["cells"]).changes()
+    look = Appearance.of(samples["histogram"], samples["cells"])
+    change = look.paired_distances(slice(-1), slice(1, None))
     if "embedding" in (samples.dtype.names or ()):
         change += 1 - np.vecdot(samples["embedding"][1:], samples["embedding"][:-1])
     # The constant spreads the samples evenly over a motionless stretch.

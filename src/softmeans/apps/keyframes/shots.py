@@ -36,7 +36,7 @@ def find_shots(
         look.still[rows] = weights[rows].sum() >= LEAST_VIEW and _is_motionless(look.layout[rows])
     shots: list[np.ndarray] = []
     for rows in _rejoined(stretches, look, threshold):
-        parts = split_at_blends(rows, look)
+        parts = split_at_blends(rows, samples["index"][rows], look)
         shots += compress(parts, lasting(parts, weights, LEAST_VIEW))
     return shots, look
 

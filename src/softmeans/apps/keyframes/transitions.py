@@ -1,8 +1,7 @@
 """Where one picture gives way to another: cuts, fades, dissolves and wipes."""
 
-import functools
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -59,33 +58,34 @@ def _fade_length(strength: np.ndarray) -> int:
     return end if strength[0] < min(_FADE_LEVEL, _FADE_DEPTH * strength[end]) else 0
 
 
-def split_at_blends(rows: np.ndarray, look: Appearance) -> list[np.ndarray]:
-    """The runs of rows between dissolves and wipes."""
+def split_at_blends(rows: np.ndarray, frames: np.ndarray, look: Appearance) -> list[np.ndarray]:
+    """The runs of ``rows``, whose frame numbers are ``frames``, between dissolves and wipes."""
     shot = look.take(rows)
     steady = np.ones(len(rows), bool)
-    for window in _blends(shot):
+    for window in _blends(shot, frames):
         distances = shot.distances(window[[0, -1]], window)
-        between = distances.min(axis=0)
-        mixed = window[between >= min(_MIXED * distances[0, -1], between.max())]
+        between = distances.min(axis=0)[1:-1]
+        mixed = window[1:-1][between >= min(_MIXED * distances[0, -1], between.max())]
         steady[mixed[0] : mixed[-1] + 1] = False
     return np.split(rows, np.flatnonzero(np.diff(steady)) + 1)[::2]
 
 
-def _blends(shot: Appearance) -> Iterator[np.ndarray]:
+def _blends(shot: Appearance, frames: np.ndarray) -> Iterator[np.ndarray]:
     """Windows that lead from one steady picture to another: the shortest and clearest first."""
-    changes = functools.cache(shot.changes)
-    free = np.ones(len(shot.still), bool)
-    for span in takewhile(lambda span: 2 * span < len(free), _BLEND_SPANS):
-        side = span // 2
-        other_layout = shot.layout_agreement(span)[side:-side] < _BLEND_AGREEMENT
-        if not other_layout.any():
+    free = np.ones(len(frames), bool)
+    for span in takewhile(lambda span: 2 * span <= frames[-1] - frames[0], _BLEND_SPANS):
+        # Spans are counted in frames, since a long video keeps few samples where it is steady.
+        marks = frames + np.array([-span // 2, 0, span, span + span // 2])[:, None]
+        marks = marks[:, (marks[0] >= frames[0]) & (marks[-1] <= frames[-1])]
+        marks = np.searchsorted(frames, marks, "right") - 1
+        agreement = np.vecdot(shot.layout[marks[1]], shot.layout[marks[2]])
+        marks = marks[:, (agreement < _BLEND_AGREEMENT) & (marks[2] > marks[1] + 1)]
+        if not marks.size:
             continue
-        across = changes(span)[side:-side]
-        calm = np.maximum(changes(side)[: len(across)], changes(side)[side + span :])
-        abrupt = across > np.maximum(_BLEND_RATIO * calm, _BLEND_DISTANCE)
-        found = np.flatnonzero(abrupt & other_layout)
-        for first in side + found[np.argsort(calm[found] / across[found])]:
-            window = np.arange(first, first + span + 1)
-            if free[window].all():
-                free[window] = False
-                yield window
+        before, across, after = (shot.paired_distances(*pair) for pair in pairwise(marks))
+        calm = np.maximum(before, after)
+        found = np.flatnonzero(across > np.maximum(_BLEND_RATIO * calm, _BLEND_DISTANCE))
+        for first, last in marks[1:3, found[np.argsort(calm[found] / across[found])]].T:
+            if free[first : last + 1].all():
+                free[first : last + 1] = False
+                yield np.arange(first, last + 1)

@@ -14,6 +14,8 @@ def move(request, tmp_path):
     """Turns an in-memory estimator and its rows into those of the back end."""
     if request.param == "dask":
         request.getfixturevalue("cluster")
+    if request.param == "cuda":
+        pytest.importorskip("numba_cuda")
     return {
         "memmap": lambda model, X: (clone(model), mapped(X, tmp_path)),
         "dask": lambda model, X: (clone(model), uneven(X)),

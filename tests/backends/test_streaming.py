@@ -75,7 +75,7 @@ def test_streaming_gives_the_files_of_a_whole_read(form, tmp_path, stream_everyt
 
 
 def test_sizes_and_centres_are_of_all_rows(tmp_path, stream_everything, monkeypatch, capsys):
-    np.save("data.npy", blobs(5000))
+    np.save("data.npy", np.column_stack([blobs(5000), np.arange(5000)]))
     run("cluster", "data.npy", "--scale", "none", "--out", "whole")
     stream_everything()
     monkeypatch.setattr(clustering, "_SAMPLE_ROWS", 0)
@@ -87,6 +87,7 @@ def test_sizes_and_centres_are_of_all_rows(tmp_path, stream_everything, monkeypa
         for folder in ("whole", "streamed")
     )
     assert (streamed["n_rows"], streamed["cluster_sizes"]) == (5000, whole["cluster_sizes"])
+    assert streamed["columns_not_used"] == {"column_4": "ids"}
     assert_allclose(*(pl.read_csv(f"{f}/centers.csv") for f in ("whole", "streamed")), 1e-3)
 
 

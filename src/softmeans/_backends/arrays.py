@@ -65,9 +65,12 @@ class ArrayRows(Rows):
         return out[:, 0] if name in ONE_PER_ROW else out
 
     def reduce(self, measure: Callable[["ArrayRows"], Any], n_columns: int) -> Any:
+        # Shared, since results may hold on to it, and so to each thread's scratch memory.
+        one_thread = Workers(1)
+
         def run(block: slice) -> tuple[Any, Counter[str]]:
             part = self.subset(block)
-            part.workers, part.work = Workers(1), Counter()
+            part.workers, part.work = one_thread, Counter()
             return measure(part), part.work
 
         def counted(result: tuple[Any, Counter[str]]) -> Any:

@@ -12,7 +12,6 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.base import get_scheduler
-from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 
@@ -20,7 +19,7 @@ from softmeans._backends.arrays import ArrayRows, choose, locate
 from softmeans._backends.mapped import Transformed
 from softmeans._backends.rows import ONE_PER_ROW, Model, Output, Request, Rows, Totals
 
-# Results are added up on the workers, this many at a time and always in the same order.
+# Results are added up this many at a time, in a fixed order. Only the last few come to us.
 _FAN_IN = 32
 
 
@@ -125,7 +124,7 @@ class DaskRows(Rows):
         return rows
 
     def _pass(self, model: Model, request: Request) -> Totals:
-        return self._combined(lambda part: part._pass(model, request), _add_totals)
+        return self._combined(operator.methodcaller("_pass", model, request), _add_totals)
 
     def _opener(self) -> "_Opener":
         empty = ArrayRows.like(self, np.empty((0, self.shape[1])), None)
@@ -147,7 +146,7 @@ class DaskRows(Rows):
                 share = () if shares is None else (shares[i],)
                 graph[name, 0, i] = Task((name, 0, i), run, X, weights, *share)
         keys, level = list(graph), 0
-        while len(keys) > 1:
+        while len(keys) > _FAN_IN:
             groups = [keys[i : i + _FAN_IN] for i in range(0, len(keys), _FAN_IN)]
             level += 1
             keys = [(name, level, i) for i in range(len(groups))]
@@ -155,7 +154,7 @@ class DaskRows(Rows):
                 graph[key] = Task(key, _add_all, add, *map(TaskRef, group))
         sources: list[Any] = [array for array in (self._X, self._weights) if array is not None]
         layers = HighLevelGraph.from_collections(name, graph, sources)
-        return Delayed(keys[0], layers, layer=name).compute()
+        return _add_all(add, *get_scheduler(collections=sources)(layers, keys))
 
 
 _Opener = Callable[[np.ndarray, np.ndarray | None], ArrayRows]

@@ -26,6 +26,11 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _controller().limit(limits=1, user_api="blas")
 
 
+def one_library_thread() -> AbstractContextManager[Any]:
+    """The same for OpenMP as well, on which scikit-learn's loops run."""
+    return _controller().limit(limits=1)
+
+
 def thread_count() -> int:
     """The cores that affinity, container quotas, OMP_NUM_THREADS and threadpoolctl allow."""
     limits = [pool["num_threads"] for pool in _controller().select(user_api="openmp").info()]

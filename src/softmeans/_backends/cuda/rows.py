@@ -23,7 +23,9 @@ class OnGpu(LazyArray):
         if self.is_tensor:
             # NumPy and CuPy lack some of PyTorch's short floats.
             short = X.is_floating_point() and X.element_size() < 4
-            X = xp.from_dlpack((X.float() if short else X).detach())
+            # PyTorch exports only from the current GPU.
+            with using(X.device.index):
+                X = xp.from_dlpack((X.float() if short else X).detach())
         self.array = X if isinstance(X, xp.ndarray) else xp.asarray(X)
         if self.array.ndim != 2:
             raise ValueError(f"X must have a row per sample and 2 dimensions, not shape {X.shape}.")
@@ -60,8 +62,10 @@ class CudaRows(MappedRows):
         if not self._source:
             return to_host(out)
         # A widened pass comes through here twice, and its result is a tensor already.
-        as_tensor = self._source.is_tensor and not is_tensor(out)
-        return sys.modules["torch"].from_dlpack(out) if as_tensor else out
+        if not self._source.is_tensor or is_tensor(out):
+            return out
+        with using(self._gpu):
+            return sys.modules["torch"].from_dlpack(out)
 
     def sample(self, size: int, rng: np.random.Generator) -> ArrayRows:
         return self.subset(slice(None)) if self.shape[0] <= size else super().sample(size, rng)

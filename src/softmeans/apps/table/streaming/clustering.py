@@ -14,13 +14,15 @@ from softmeans.apps.table.fitting import unfitted
 from softmeans.apps.table.model import TableModel
 from softmeans.apps.table.options import Request
 from softmeans.apps.table.population import Population
-from softmeans.apps.table.preparation import Prepared
+from softmeans.apps.table.preparation import Prepared, known_numbers
 from softmeans.apps.table.reading import read_for
 from softmeans.apps.table.result import TableResult
+from softmeans.apps.table.roles import find_all
 from softmeans.apps.table.run import Run
 from softmeans.apps.table.streaming.assigning import Reader, write_assignments
 from softmeans.apps.table.streaming.stream import Stream, stream_for
 from softmeans.apps.table.workflow import analyse
+from softmeans.io.tables import Table
 from softmeans.io.tables.pieces import ArrayFile, Piece, joined
 
 # Methods that need all the rows at once read up to this many cells, which takes about 10 GB.
@@ -47,11 +49,27 @@ def analyse_large(
     chosen = np.sort(rng.choice(stream.n_rows, min(size, stream.n_rows), replace=False))
     cells = joined(list(stream.map(functools.partial(_sampled, chosen))))
     table = replace(read_for(request, cells=cells), name=stream.name)
+    if len(chosen) < stream.n_rows:
+        request = _naming_counters(request, table, stream.n_rows)
     rows = _Streamed(stream, request, folder, progress, chosen)
     try:
         return analyse(request, table, progress, rows)
     finally:
         rows.scratch.unlink(missing_ok=True)
+
+
+def _naming_counters(request: Request, sample: Table, n_rows: int) -> Request:
+    """Take columns that number the rows as ids. In a sample their steps of one cannot be seen."""
+
+    def counts_rows(values: np.ndarray) -> bool:
+        spans_them = len(values) == len(sample.values) and 0.99 < np.ptp(values) / n_rows < 1.5
+        return spans_them and not (values % 1).any() and len(np.unique(values)) == len(values)
+
+    options = request.options
+    named = find_all(sample, [*options.id, *options.ignore, *options.columns, *options.categorical])
+    numbers = (column for column in sample.values if column.dtype.is_float())
+    found = [c.name for c in numbers if c.name not in named and counts_rows(known_numbers(c))]
+    return replace(request, options=replace(options, id=[*options.id, *found]))
 
 
 class _Sent(Population):

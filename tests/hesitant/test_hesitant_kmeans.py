@@ -160,11 +160,8 @@ def test_top_ratings_on_a_scale_do_not_swallow_the_centres():
 
 def test_a_cycle_ends_at_its_best_centres():
     class Circling:
-        def labels(self, centers):
-            return centers
-
-        def centers(self, labels, k):
-            return labels % 3 + 1
+        def advanced(self, centers):
+            return centers % 3 + 1
 
         def objective(self, centers):
             return abs(centers.item() - 2.2)

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from support import standardised
 
 from softmeans import FuzzyCMeans, cluster_table
-from softmeans.apps.table.columns import MAX_CATEGORIES
+from softmeans.apps.table.decisions import MAX_CATEGORIES
 
 FEATURES = ["channel", "age", "income", "balance"]
 ROWS = np.arange(150)
@@ -46,6 +46,7 @@ def test_a_mismatch_costs_half_a_variance_and_centres_hold_shares(customers):
         ("zip", ROWS % 9 * 1111 + 10000, "ids"),
         ("客户编号", SHUFFLED * 13, "ids"),
         ("x", ROWS, "ids"),
+        ("product code", SHUFFLED % 70 * 3, "more than 50 categories"),
         ("x", SHUFFLED + 1000, "ids"),
         ("Full name", [f"Person {i}" for i in ROWS], "names"),
         ("first_name", [f"Name {i % 20}" for i in ROWS], "names"),
@@ -105,7 +106,7 @@ def test_a_date_is_clustered_on_request_and_its_centre_is_a_date(customers):
     assert abs(result.centers["day"][0] - date(2020, 6, 2)) <= timedelta(1)
 
 
-@pytest.mark.parametrize("wild", [[1e9], [999_999.0] * 6, [3e7, 5e7, 9e7, -4e7, 2e8]])
+@pytest.mark.parametrize("wild", [[1e9], [888_888.0] * 6, [3e7, 5e7, 9e7, -4e7, 2e8]])
 def test_a_few_wild_values_do_not_take_over(customers, wild):
     frame = customers.frame.select("age", "income")
     frame = frame.with_columns(frame["income"].scatter(range(len(wild)), wild))

@@ -12,7 +12,7 @@ SECTIONS = [
     "The clusters",
     "The picture",
     "The evidence for the number of clusters",
-    "Centres",
+    "Cluster averages",
     "Typical rows",
     "Borderline rows",
     "Analysis of variance",

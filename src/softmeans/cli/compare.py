@@ -28,7 +28,7 @@ def compare(
     *,
     truth: str | None = None,
     n_clusters: _tables.Clusters = None,
-    methods: Annotated[Sequence[str], Parameter(alias="--method")] = (),
+    methods: Annotated[Sequence[str], Parameter(alias="--method", show_default=False)] = (),
     seed: int = 0,
     out: Path | None = None,
     example: ExampleName | None = None,

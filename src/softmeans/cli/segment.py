@@ -44,7 +44,7 @@ def segment(
     m
         The fuzzifier, above 1.
     bias
-        Look for a bias field. The adaptive method does, except in colour pictures.
+        Look for a bias field. The adaptive method does, except in pictures of several hues.
     noise
         The noise deviation, in place of the estimate. 0 turns smoothing off.
     spacing

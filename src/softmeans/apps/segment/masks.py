@@ -19,6 +19,7 @@ _SIGNED_SIGNAL_ABOVE, _MAGNITUDE_SIGNAL_ABOVE = 0.3, 2.1
 _TISSUE_LEVEL = 3.0
 _ONE_BODY_SHARE = 0.9
 _PLATEAU_SHARE = 0.03
+_FULL, _MIN_SOFT_LEVELS, _MASK_PROBES = 0.9, 16, 100_000
 
 
 def choose_mask(image: Image, given: Any, n_clusters: int) -> np.ndarray:
@@ -28,7 +29,7 @@ def choose_mask(image: Image, given: Any, n_clusters: int) -> np.ndarray:
     if given is not None and given is not True:
         other = as_image(given, None if np.ndim(given) == len(image.shape) else "auto")
         image.check_grid(other, "mask")
-        parts += [((other.pixels != 0) & (other.pixels == other.pixels)).any(axis=-1)]
+        parts += [np.asarray(_marked(other.pixels).any(axis=-1))]
         parts += [] if other.alpha is None else [other.alpha > 0]
     elif given is None and not parts and len(image.shape) == 3:
         body = _find_body(pixels, n_clusters)
@@ -41,6 +42,21 @@ def choose_mask(image: Image, given: Any, n_clusters: int) -> np.ndarray:
     if not mask.any():
         raise ValueError("No pixel is left: all are outside the mask, transparent or not finite.")
     return mask
+
+
+def _marked(values: np.ndarray) -> np.ndarray:
+    """A mask's non-zero values, or those past half its height if its edge is soft.
+
+    Probabilities, resampling and JPEG leave many small values around a plateau. Labels have few
+    values, and a stripped image that serves as a mask has no plateau.
+    """
+    marked = (values != 0) & (values == values)
+    probes = values[marked]
+    probes = probes[:: len(probes) // _MASK_PROBES + 1]
+    if len(np.unique(probes)) < _MIN_SOFT_LEVELS or not 0 < (top := probes.max()) < np.inf:
+        return marked
+    has_plateau = np.median(probes[probes > top / 2]) > _FULL * top
+    return values > top / 2 if has_plateau and probes.min() < (1 - _FULL) * top else marked
 
 
 def _find_body(pixels: np.ndarray, n_clusters: int) -> np.ndarray | None:

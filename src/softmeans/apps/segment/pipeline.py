@@ -22,6 +22,7 @@ from softmeans.methods import METHODS, make_estimator
 
 MAX_CLASSES = 255
 MAX_MEMBERSHIPS = 2_000_000_000
+_OFF_HUE = 0.01
 
 
 def segment_image(
@@ -57,7 +58,7 @@ def segment_image(
         ``"flicm"``, or any name from ``softmeans methods``, which then sees intensities alone.
     bias : bool or None, default=None
         Whether to look for a bias field. None does so with the default method, except in 2-D
-        colour pictures.
+        pictures of several hues.
     noise : float or None, default=None
         The noise deviation in the image's units. None estimates it, and 0 turns smoothing off.
     spacing : sequence of float or None, default=None
@@ -94,13 +95,13 @@ def segment_image(
     image = replace(image, spacing=spacing)
     if noise is not None:
         check_number("noise", noise, allow_low=True)
-    if bias is None:
-        bias = method == "adaptive" and (pixels.shape[-1] == 1 or len(image.shape) == 3)
 
     mask = choose_mask(image, mask, k)
     sample = Sample(pixels, mask)
     if not sample.holds(k) and (count := len(np.unique(pixels[mask], axis=0))) < k:
         raise ValueError(f"The image has only {count} distinct values, too few for {k} classes.")
+    if bias is None:
+        bias = method == "adaptive" and (len(image.shape) == 3 or _has_one_hue(sample.values))
     fence = Fence.around(sample, k) if tame_outliers else None
 
     field = found_noise = None
@@ -127,6 +128,12 @@ def segment_image(
     return Segmentation(
         classes.labels, centers, mask, method, found_noise, image, field, classes.memberships
     )
+
+
+def _has_one_hue(colors: np.ndarray) -> bool:
+    """Whether the colours are shades of one, as in a grey picture or a scan of tinted paper."""
+    off_line = np.linalg.svd(colors, compute_uv=False)[1:]
+    return bool(np.sum(off_line**2) <= _OFF_HUE * len(colors) * colors.var(axis=0).sum())
 
 
 def _method_name(method: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from softmeans.apps.table.preparation import column_of, counted, listed, shortened
+from softmeans.apps.table.preparation import as_text, column_of, counted, listed, shortened
 from softmeans.apps.table.run import Run
 from softmeans.report.findings import CLEAR_MEMBERSHIP, MAX_CLUSTERS, Cluster, Grid
 
@@ -47,7 +47,7 @@ def core_members(run: Run, least: float) -> pl.DataFrame:
     members = pl.DataFrame({"cluster": labels[core] + 1, "row": rows + 1, "membership": own[core]})
     names = [name for name in run.roles.labels if name not in members.columns]
     ids = {
-        name: [_as_text(cell) for cell in column_of(run.table.values, name)[rows]] for name in names
+        name: [as_text(cell) for cell in column_of(run.table.values, name)[rows]] for name in names
     }
     return members.hstack(pl.DataFrame(ids).get_columns())
 
@@ -57,10 +57,6 @@ def with_core(cluster: Cluster, members: pl.DataFrame) -> Cluster:
     names = members.filter(cluster=cluster.number)[:, 3 if members.width > 3 else 1].to_list()
     line = f"{counted(len(names), 'core member')}: {listed(names, 5)}." if names else ""
     return cluster._replace(core=line)
-
-
-def _as_text(cell: object) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else "" if cell is None else str(cell)
 
 
 def _smallest(values: np.ndarray, count: int) -> np.ndarray:
@@ -77,7 +73,7 @@ def _examples(
     rows, names = run.first_rows[samples], [*run.roles.labels, *columns]
     columns_shown = (column_of(run.table.values, name)[rows] for name in names)
     texts = [
-        [shortened(_as_text(cell), 40) for cell in row] for row in zip(*columns_shown, strict=True)
+        [shortened(as_text(cell), 40) for cell in row] for row in zip(*columns_shown, strict=True)
     ]
     header = [shortened(name, 40) for name in names]
     if run.roles.labels:

@@ -108,5 +108,4 @@ def _starting_centers(source: Any, preparation: Preparation) -> np.ndarray:
     ).values
     dates = table.select(pl.col(pl.Datetime))
     table = table.with_columns(pl.Series(s.name, as_numbers(s)) for s in dates)
-    offsets, scales = preparation.units()
-    return (match_centers(table, names) - offsets) / scales
+    return preparation.vectors_of(match_centers(table, names))

@@ -9,12 +9,12 @@ from sklearn.utils import get_tags
 
 from softmeans import hesitant
 from softmeans._validation import check_choice, check_number
-from softmeans.apps.table.columns import learn_columns
+from softmeans.apps.table.decisions import learn_columns
 from softmeans.apps.table.options import Options
 from softmeans.apps.table.preparation import Preparation, own_columns
 from softmeans.apps.table.profiles import MIN_POINTS, Profiles
 from softmeans.apps.table.ratings import Ratings
-from softmeans.apps.table.roles import ID, Roles, assign_roles, find_all
+from softmeans.apps.table.roles import ANNOTATION, ID, Roles, annotations, assign_roles, find_all
 from softmeans.io.tables import Table
 
 _SCALES = ("standard", "robust", "range", "none", None)
@@ -48,8 +48,7 @@ def learn(table: Table, options: Options, method: str = "", estimator: Any = Non
         roles = roles.with_constants(table)
     columns, decisions = learn_columns(
         own_columns(table, roles.checked(table).used),
-        options.scale or "standard",
-        keep_wild=options.keep_wild,
+        options,
         fill_gaps=fill_gaps,
         coded=method == "kprototypes",
     )
@@ -63,6 +62,8 @@ def _learn_profiles(
         raise ValueError("--profiles scales rows of numbers: leave out --scale and --categorical.")
     types = table.values.schema
     roles = roles.without((name for name in roles.used if types[name] != pl.Float64), "no numbers")
+    if not options.columns:
+        roles = roles.without(annotations(own_columns(table, roles.used)), ANNOTATION)
     if roles.used:
         # A baseline that is 0 in every row is part of the profiles. The year 2024 is not.
         values = own_columns(table, roles.used).to_numpy()
@@ -92,6 +93,8 @@ def _learn_ratings(table: Table, options: Options) -> Learned:
     roles = assign_roles(table, options, ratings=True).without(objects, ID)
     roles = roles.without(raters, "raters")
     others = [name for name in roles.used if not hesitant.holds_ratings(table.values[name])]
-    roles = roles.without(others, "no ratings").checked(table)
+    for name in others:
+        roles = roles.without([name], ID if name == names[0] else "no ratings")
+    roles.checked(table)
     ratings = Ratings(roles.used, objects, options.rating_scale, _MARKS[table.options.decimal])
     return Learned(ratings, roles, roles.lines())

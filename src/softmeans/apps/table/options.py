@@ -30,7 +30,8 @@ class Options:
     id
         The columns that say which row is which.
     scale
-        How numbers are scaled. The default is standard (mean 0, deviation 1).
+        How numbers are scaled. The default is standard (mean 0, deviation 1), after taking
+        logarithms of amounts with a long tail.
     keep_wild
         Leave wild values as they are, although they may then take clusters for themselves.
     fill_gaps

@@ -8,19 +8,24 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from softmeans.apps.table.scaling import bent
 from softmeans.io.tables import Table, words
 
 EPOCH = datetime.datetime(1970, 1, 1)
 
 
 class Feature(NamedTuple):
-    """One column of the vectors. In original units it is ``value * scale + offset``."""
+    """One column of the vectors. In original units it is ``value * scale + offset``.
+
+    One with a ``knee`` is on a log scale, and must be straightened first.
+    """
 
     column: str
     offset: float = 0
     scale: float = 1
     level: str | None = None
     date: bool = False
+    knee: float | None = None
 
     @property
     def name(self) -> str:
@@ -62,7 +67,7 @@ class Prepared(NamedTuple):
 class Preparation(msgspec.Struct, tag_field="kind", frozen=True):
     """The interface of the preparations. Their fields are what model.json stores."""
 
-    centers_caption: ClassVar[str] = "In the table's own units."
+    units_caption: ClassVar[str] = "In the table's own units."
 
     @property
     def features(self) -> list[Feature]:
@@ -87,6 +92,20 @@ class Preparation(msgspec.Struct, tag_field="kind", frozen=True):
         """The features' offsets, then their scales."""
         return np.array([(feature.offset, feature.scale) for feature in self.features], float).T
 
+    def vectors_of(self, originals: np.ndarray) -> np.ndarray:
+        """Points given feature by feature in original units, as vectors."""
+        columns = zip(self.features, originals.T, strict=True)
+        return np.column_stack([(bent(x, f.knee) - f.offset) / f.scale for f, x in columns])
+
+    def straightened(self, vectors: np.ndarray) -> np.ndarray:
+        """``vectors`` without log scales, so that their means are those of the table's values."""
+        knees = {j: (f.knee, f.offset, f.scale) for j, f in enumerate(self.features) if f.knee}
+        straight = vectors.copy("K") if knees else vectors
+        for j, (knee, offset, scale) in knees.items():
+            originals = knee * np.sinh((vectors[:, j] * scale + offset) / knee)
+            straight[:, j] = (originals - offset) / scale
+        return straight
+
     def apply(self, values: pl.DataFrame) -> Prepared:
         raise NotImplementedError
 
@@ -94,7 +113,7 @@ class Preparation(msgspec.Struct, tag_field="kind", frozen=True):
         """The centres in original units, by feature name."""
         return {
             feature.name: [feature.original(value) for value in column]
-            for feature, column in zip(self.features, centers.T, strict=True)
+            for feature, column in zip(self.features, self.straightened(centers).T, strict=True)
         }
 
 
@@ -109,6 +128,10 @@ def known_numbers(series: pl.Series) -> np.ndarray:
     """The same, without the gaps."""
     numbers = as_numbers(series)
     return numbers[~np.isnan(numbers)] if series.has_nulls() else numbers
+
+
+def as_text(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else "" if cell is None else str(cell)
 
 
 def column_of(values: pl.DataFrame, name: str) -> pl.Series:

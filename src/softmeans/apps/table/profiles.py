@@ -16,7 +16,7 @@ _FLAT = 1e-12
 class Profiles(Preparation, tag="profiles", frozen=True):
     """Mfuzz's filter.NA, fill.NA (if ``fill_gaps``), filter.std and standardise, in that order."""
 
-    centers_caption: ClassVar[str] = "In standard deviations from each row's own mean."
+    units_caption: ClassVar[str] = "In standard deviations from each row's own mean."
 
     columns: list[str]
     max_missing: float

@@ -12,7 +12,7 @@ from softmeans.apps.table.preparation import Feature, Preparation, Prepared, cou
 class Ratings(Preparation, tag="ratings", frozen=True):
     """Rows that agree in the ``objects`` columns are one sample. Its vector is its mean ratings."""
 
-    centers_caption: ClassVar[str] = "As mean ratings. centers.csv has the hesitant elements."
+    units_caption: ClassVar[str] = "As mean ratings. centers.csv has the hesitant elements."
 
     columns: list[str]
     objects: list[str]
@@ -40,10 +40,7 @@ class Ratings(Preparation, tag="ratings", frozen=True):
                 values[:, self.columns], scale=self.scale, objects=keys, decimal=self.decimal
             )
         except ValueError as error:
-            hint = (
-                "The scale is set with --rating-scale LOW HIGH, and a decimal comma with --decimal."
-            )
-            raise ValueError(f"{error} {hint}") from error
+            raise ValueError(f"{error} (See --rating-scale LOW HIGH and --decimal.)") from error
         low, high = self.scale or (0, 1)
         notes = [f"Ratings from {low:g} to {high:g} (--rating-scale): {listed(self.columns)}."]
         if len(ratings.values) < len(values):

@@ -12,6 +12,7 @@ import polars as pl
 
 from softmeans.apps.table.model import TableModel
 from softmeans.apps.table.options import FILES
+from softmeans.apps.table.roles import ID
 from softmeans.io.outputs import output_folder, write_csv
 from softmeans.io.tables import Table
 from softmeans.report.findings import Findings
@@ -73,7 +74,10 @@ class TableResult:
     def assignments(self) -> pl.DataFrame:
         """The table's own columns, then ``columns``."""
         clashes = {name: f"{name}_input" for name in self.columns.columns}
-        return self.table.values.rename(clashes, strict=False).hstack(self.columns)
+        ids = {name for name, why in self.summary["columns_not_used"].items() if why == ID}
+        # Numbers are read as floats, which would not join with the ids of the user's other tables.
+        own = pl.DataFrame([_whole(s) if s.name in ids else s for s in self.table.values])
+        return own.rename(clashes, strict=False).hstack(self.columns)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the files of ``softmeans cluster``: all of them, or none."""
@@ -102,3 +106,7 @@ class TableResult:
 
     def __repr__(self) -> str:
         return f"<TableResult of {self.findings.name}: {self.findings.verdict.headline}>"
+
+
+def _whole(ids: pl.Series) -> pl.Series:
+    return ids.cast(pl.Int64, strict=False) if ids.dtype.is_float() else ids

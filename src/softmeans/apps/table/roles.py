@@ -26,13 +26,21 @@ _LIKELY_ID_WORDS = {
 }
 _NAME_WORDS = {"name", "surname", "firstname", "lastname", "nom", "nombre", "姓名", "名称", "email"}
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "description", "备注"}
+_CODE_WORDS = {"code", "type", "category"}
+# The report is passed around, so it names rows by these only if nothing else does.
+_CONTACT_WORDS = {"phone", "email", "zip", "zipcode", "postcode", "postal", "plz"}
+_STATISTIC = re.compile(
+    r"\b(p ?adj|[pq] ?val(ue)?|fdr|log ?fc|fold change|base mean|entrez|total|sum)\b"
+)
+_WIDER = 4
 _OWN_OUTPUT = re.compile(r"cluster|distance|(membership|typicality)_\d+")
-_MIN_COUNTER_ROWS, _MIN_SHUFFLED_COUNTER_ROWS = 10, 30
+_MIN_COUNTER_ROWS, _MIN_SHUFFLED_COUNTER_ROWS, _MIN_SERIAL_ROWS = 10, 30, 100
 
 ID, NAME, EMPTY, CONSTANT = "ids", "names", "empty", "constant"
 FREE_TEXT, DATE, RESULT, IGNORED = "free text", "dates", "earlier results", "as asked"
 MANY = f"more than {MAX_AUTOMATIC_CATEGORIES} categories"
-_OVERRIDES = {ID: "--columns", DATE: "--columns", RESULT: "--columns"} | dict.fromkeys(
+ANNOTATION = "no part of the profiles"
+_OVERRIDES = dict.fromkeys([ID, DATE, RESULT, ANNOTATION], "--columns") | dict.fromkeys(
     [NAME, FREE_TEXT, MANY], "--categorical"
 )
 
@@ -46,7 +54,8 @@ class Roles(NamedTuple):
     @property
     def labels(self) -> list[str]:
         """The columns that say which row is which."""
-        return [*self.carried.get(ID, []), *self.carried.get(NAME, [])][:2]
+        names = [*self.carried.get(ID, []), *self.carried.get(NAME, [])]
+        return [name for name in names if _CONTACT_WORDS.isdisjoint(_words(name))][:2] or names[:1]
 
     def lines(self) -> list[str]:
         return [
@@ -121,6 +130,38 @@ def assign_roles(table: Table, options: Options, ratings: bool = False) -> Roles
     return Roles(used, dict(carried))
 
 
+def is_category(name: str, series: pl.Series) -> bool:
+    """Whether a clustered column is text, or a few whole numbers under a name like "store code"."""
+    return series.dtype == pl.String or (
+        _words(name)[-1] in _CODE_WORDS
+        and series.dtype.is_numeric()
+        and series.n_unique() <= MAX_AUTOMATIC_CATEGORIES
+        and not (known_numbers(series) % 1).any()
+    )
+
+
+def annotations(values: pl.DataFrame) -> list[str]:
+    """Numbers beside a profile's own, such as a gene's length or p-value.
+
+    They are named like a statistic, or else unlike the numbered columns in both name and range.
+    """
+    names = values.columns
+    found = [name for name in names if _STATISTIC.search(" ".join(_words(name)))]
+    if len(found) > len(names) / 2:
+        found = []
+    numbered = {name for name in names if re.search(r"\d", name)}.difference(found)
+    if len(numbered) <= len(names) / 2 or len(numbered) == len(names):
+        return found
+    ranges = {n: np.percentile(known_numbers(values[n]), [1, 50, 99]) for n in names}
+    lows, _, highs = np.transpose([ranges[name] for name in numbered])
+    low, high = lows.min(), highs.max()
+    for name, (first, middle, last) in ranges.items():
+        is_unlike = not low <= middle <= high or last - first > _WIDER * (high - low)
+        if is_unlike and name not in numbered and name not in found:
+            found.append(name)
+    return found
+
+
 def _judge(name: str, series: pl.Series, position: int, asked: bool) -> str | None:
     """Why the column is no feature, if it is none."""
     if series.null_count() == len(series):
@@ -137,7 +178,10 @@ def _judge(name: str, series: pl.Series, position: int, asked: bool) -> str | No
     # The first few values settle most columns without a look at the rest.
     if (known_numbers(series[:100]) % 1).any() or ((numbers := known_numbers(series)) % 1).any():
         return None
-    return ID if _is_named_id(name, series) or _counts_rows(numbers) else None
+    is_serial = position == 0 and _is_serial(numbers)
+    if is_serial or _is_named_id(name, series) or _counts_rows(numbers):
+        return ID
+    return MANY if _words(name)[-1] in _CODE_WORDS and not is_category(name, series) else None
 
 
 def _judge_ratings(name: str, series: pl.Series, position: int, asked: bool) -> str | None:
@@ -169,6 +213,16 @@ def _judge_text(name: str, series: pl.Series, position: int) -> str | None:
     if is_unique:
         return ID if position == 0 else FREE_TEXT
     return MANY if n_distinct > MAX_AUTOMATIC_CATEGORIES else None
+
+
+def _is_serial(values: np.ndarray) -> bool:
+    """Whether whole numbers rise row by row like ids, some of whose rows have been deleted.
+
+    A sorted measure has ties, or else longer steps in its tails and between its groups.
+    """
+    if len(values) < _MIN_SERIAL_ROWS or (steps := np.diff(values)).min() <= 0:
+        return False
+    return bool(steps.max() < (math.log(len(values)) + 3) * steps.mean())
 
 
 def _counts_rows(values: np.ndarray) -> bool:

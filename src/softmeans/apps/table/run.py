@@ -20,6 +20,12 @@ _SILHOUETTE_ROWS = 2_000
 _ANGULAR = ("cosine", "pearson", "correlation")
 
 
+def cluster_means(vectors: np.ndarray, labels: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Those of the first ``n_clusters``, with NaN where a cluster has no value."""
+    means = [np.ma.masked_invalid(vectors[labels == j]).mean(0) for j in range(n_clusters)]
+    return np.ma.array(means).filled(np.nan)
+
+
 @dataclass
 class Run:
     table: Table
@@ -65,19 +71,22 @@ class Run:
         return self.assigned.labels[self.described]
 
     @functools.cached_property
+    def straight(self) -> np.ndarray:
+        return self.model.preparation.straightened(self.vectors)
+
+    @functools.cached_property
     def centers(self) -> np.ndarray:
         """The centres as vectors. Where the estimator's are something else, its clusters' means."""
         vectors, labels = self.prepared.vectors, self.assigned.labels
         is_direction = getattr(self.model.estimator, "metric", None) in _ANGULAR
         if self.prepared.samples is vectors and not is_direction:
             return np.asarray(self.model.estimator.cluster_centers_, np.float64)
-        means = [np.ma.masked_invalid(vectors[labels == j]).mean(0) for j in range(self.n_clusters)]
-        return np.ma.array(means).filled(np.nan)
+        return cluster_means(vectors, labels, self.n_clusters)
 
     @functools.cached_property
     def anova(self) -> Anova:
         """In original units."""
-        table = anova(self.vectors, self.labels)
+        table = anova(self.straight, self.labels)
         with np.errstate(over="ignore", invalid="ignore"):
             squares = np.square(self.model.preparation.units()[1])
             return table._replace(

@@ -8,8 +8,24 @@ _TAIL, _REACH = 0.05, 2
 _MIN_GROUP_ROWS, _MIN_GROUP_VALUES = 5, 3
 _MIN_ROWS_FOR_CAPS = 10
 _NORMAL_IQR = 1.349
+# An exponential distribution has a skewness of 2. Fewer rows cannot tell a tail from a small group.
+_LONG_TAIL, _SHORT_TAIL, _MIN_ROWS_FOR_TAIL = 2, 1.5, 100
+_KNEE = 0.25
+_NINES, _MAX_MISSING_SHARE = {10.0**digits - 1 for digits in range(2, 10)}, 0.3
 # A mismatch of categories costs half of a numeric column's variance, as in k-prototypes.
 MISMATCH_COST = 0.5
+
+
+def missing_codes(ordered: np.ndarray) -> list[float]:
+    """Values such as 99 or -999 that lie far from all of a sorted column's others."""
+    codes = [end for end in (float(ordered[0]), float(ordered[-1])) if abs(end) in _NINES]
+    rest = ordered[~np.isin(ordered, codes)] if codes else ordered
+    is_rare = len(rest) >= max((1 - _MAX_MISSING_SHARE) * len(ordered), _MIN_ROWS_FOR_CAPS)
+    # Among prices of 9, 19 and 29, or as all that is not 0, 99 is an amount too.
+    if not codes or not is_rare or not np.ptp(rest) or np.mean(rest % 10 == 9) > 0.5:
+        return []
+    reach = _REACH * np.ptp(rest)
+    return [code for code in codes if not rest[0] - reach <= code <= rest[-1] + reach]
 
 
 def caps(ordered: np.ndarray) -> tuple[float | None, float | None]:
@@ -41,6 +57,32 @@ def _are_wild(remote: np.ndarray, width: float) -> bool:
     if len(remote) < _MIN_GROUP_ROWS:
         return len(remote) > 0
     return bool(remote[-1] - remote[0] > 2 * width) or len(np.unique(remote)) < _MIN_GROUP_VALUES
+
+
+def knee(ordered: np.ndarray) -> float | None:
+    """For amounts with a long tail that logarithms remove, the value below which not to take them.
+
+    Scaled as they are, such amounts spend all the clusters on the few largest rows.
+    """
+    positive = ordered[ordered > 0]
+    # Logarithms would turn a column with many zeros into two groups, whatever the rows are like.
+    if len(positive) < max(_MIN_ROWS_FOR_TAIL, (1 - _KNEE) * len(ordered)) or is_flag(ordered):
+        return None
+    found = float(positive[int(_KNEE * len(positive))])
+    if _skewness(ordered) > _LONG_TAIL and abs(_skewness(bent(ordered, found))) < _SHORT_TAIL:
+        return found
+    return None
+
+
+def bent(values: np.ndarray, knee: float | None) -> np.ndarray:
+    """Logarithms far above ``knee``, but a straight line through 0, so that any value has one."""
+    return values if knee is None else knee * np.arcsinh(values / knee)
+
+
+def _skewness(values: np.ndarray) -> float:
+    offset, scale = offset_and_scale(values, "standard")
+    standard = (values - offset) / scale
+    return float(np.mean(standard * standard * standard))
 
 
 def is_flag(values: np.ndarray) -> bool:

@@ -113,7 +113,7 @@ def analyse(
     assigned = assign(estimator, prepared.samples, labels)
     run = Run(table, learned.roles, model, prepared, assigned, selection)
     notes += population.complete(run)
-    findings = describe(run, notes, request.command)
+    findings = describe(run, notes, request)
     if fitting.spss:
         spss.add_spss_output(run, findings)
     extras: dict[str, pl.DataFrame] = {}

@@ -28,6 +28,8 @@ def from_pandas(frame: Any) -> Grid:
 def _from_pandas_column(column: Any) -> pl.Series:
     if column.dtype.kind == "M":
         return pl.Series(column.dt.tz_localize(None).to_numpy("datetime64[us]"))
+    if column.dtype.kind == "m":
+        return pl.Series(column.to_numpy("timedelta64[us]"))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
         return _from_numpy_column(column.to_numpy())
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
@@ -82,8 +84,10 @@ def _grid(names: list[str], columns: list[pl.Series]) -> Grid:
 
 
 def _flat(column: pl.Series) -> pl.Series:
-    """A CSV file can hold no lists, bytes or durations, so they become text."""
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration, pl.Null):
+    """A CSV file can hold no lists or bytes, so they become text. Durations become days."""
+    if column.dtype == pl.Duration:
+        return column.dt.total_microseconds() / 86_400e6
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Null):
         cells = [None if cell is None else str(cell) for cell in column.to_list()]
         return pl.Series(cells, dtype=pl.String)
     return column

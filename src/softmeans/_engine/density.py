@@ -36,8 +36,11 @@ def density_limits(radii: np.ndarray) -> tuple[float, float]:
 
 
 def density_start(sample: ArrayRows, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
+    return spread_over_core(*usable_rows(sample), n_clusters)
+
+
+def spread_over_core(sample: ArrayRows, radii: np.ndarray, n_clusters: int) -> np.ndarray:
     """The densest row, then again and again the core row farthest from those chosen."""
-    sample, radii = usable_rows(sample)
     classes = np.searchsorted(density_limits(radii), radii)
     centers = [sample.points([radii.argmin()])[0]]
     nearest = np.full(len(radii), np.inf)

@@ -25,7 +25,7 @@ STARTS = {
 }
 _MAX_REFITS = 4
 # Starts are only compared on the sample, which needs no more digits than this.
-_TRIAL_TOL = 1e-3
+TRIAL_TOL = 1e-3
 # How far a run goes in float32, and the passes that it leaves for float64.
 _ROUGH_TOL = 1e-5
 _FINISHING_PASSES = 10
@@ -177,7 +177,7 @@ def _best_run(
     states = [method.begin(sample, centers) for centers in candidates]
     if settings.init != "density":
         states += [s for _ in candidates for s in method.rivals(sample, settings.n_clusters, rng)]
-    trial = replace(settings, tol=max(settings.tol, _TRIAL_TOL), progress=None)
+    trial = replace(settings, tol=max(settings.tol, TRIAL_TOL), progress=None)
     runs = (
         converge(sample, method, s, spread, settings if sample is rows else trial) for s in states
     )

@@ -167,13 +167,18 @@ def merge_cheapest(centers: np.ndarray, sizes: np.ndarray, count: int) -> np.nda
     costs = cdist(centers, centers, "sqeuclidean") / (1 / sizes + 1 / sizes[:, None])
     np.fill_diagonal(costs, np.inf)
     alive = np.ones(len(centers), bool)
+    # No merge makes another cheaper, so a row's least cost stays a lower bound for it.
+    bounds = costs.min(axis=1)
     for _ in range(len(centers) - count):
-        kept, gone = divmod(int(costs.argmin()), len(centers))
+        kept = bounds.argmin()
+        while costs[kept, gone := costs[kept].argmin()] > bounds[kept]:
+            bounds[kept] = costs[kept, gone]
+            kept = bounds.argmin()
         sizes[kept] += sizes[gone]
         centers[kept] += sizes[gone] / sizes[kept] * (centers[gone] - centers[kept])
         alive[gone] = False
         row = cdist(centers[[kept]], centers, "sqeuclidean")[0] / (1 / sizes + 1 / sizes[kept])
         row[~alive] = row[kept] = np.inf
         costs[kept] = costs[:, kept] = row
-        costs[gone] = costs[:, gone] = np.inf
+        costs[gone] = costs[:, gone] = bounds[gone] = np.inf
     return centers[alive]

@@ -8,9 +8,13 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.validation import check_is_fitted
 
 from softmeans._backends.arrays import ArrayRows
+from softmeans._backends.threads import thread_count
 from softmeans._pairwise import ANGULAR, directions, distances, scipy_name
 from softmeans.crisp._metric import MetricClusterer
 from softmeans.crisp._partition import summarise
+
+# joblib takes 10 ms to notice that its threads are done.
+_THREADED_QUERIES = 4000
 
 
 class ExemplarClusterer(MetricClusterer):
@@ -37,7 +41,8 @@ class ExemplarClusterer(MetricClusterer):
             return self.exemplar_labels_[X.argmin(axis=1)]
         if not len(self.exemplars_):
             return np.full(len(X), -1, np.int32)
-        search = NearestNeighbors(**self._search_options()).fit(self._searchable(self.exemplars_))
+        search = NearestNeighbors(**self._search_options(len(X)))
+        search.fit(self._searchable(self.exemplars_))
         gaps, nearest = search.kneighbors(self._searchable(X), 1)
         return np.where(gaps[:, 0] <= self._reach, self.exemplar_labels_[nearest[:, 0]], -1)
 
@@ -48,10 +53,15 @@ class ExemplarClusterer(MetricClusterer):
             return directions(X, center=name == "correlation") / np.sqrt(2)
         return np.asarray(X, np.float64)
 
-    def _search_options(self) -> dict[str, Any]:
+    def _search_options(self, n_queries: int) -> dict[str, Any]:
         name, options = scipy_name(self.metric), dict(self.metric_params_)
         metric = "sqeuclidean" if name in ANGULAR else name
-        return {"metric": metric, "p": options.pop("p", 2), "metric_params": options or None}
+        return {
+            "metric": metric,
+            "p": options.pop("p", 2),
+            "metric_params": options or None,
+            "n_jobs": thread_count() if n_queries >= _THREADED_QUERIES else 1,
+        }
 
     def _store(self, X: np.ndarray, labels: np.ndarray, exemplars: Any = slice(None)) -> None:
         self.n_iter_ = 1

@@ -74,7 +74,7 @@ class DensityKMeans(EuclideanClusterer):
             classes = np.searchsorted(limits, _radii(rows, sample, radii)).astype(np.int8)
             self.density_classes_, self.isolated_ = classes, classes == density.ISOLATED
 
-            start = density.density_start(sample, k, np.random.default_rng(0)) + rows.origin
+            start = density.spread_over_core(sample, radii, k) + rows.origin
             radius = np.sqrt(sample.points(radii <= limits[1]).var(axis=0).sum())
             kept = copy.copy(space.rows)
             kept.weights = space.weights * ~self.isolated_

@@ -1,14 +1,13 @@
 """K-means, with the record of its iterations that the SPSS workflow reports."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import cluster
-from sklearn.exceptions import ConvergenceWarning
 
 from softmeans._backends.places import to_host
+from softmeans._engine import driver
+from softmeans._engine.method import HARD
 from softmeans._validation import (
     as_generator,
     check_centers,
@@ -19,14 +18,13 @@ from softmeans._validation import (
 from softmeans.crisp._centers import EuclideanClusterer, Starts
 from softmeans.crisp._lloyd import lloyd
 from softmeans.crisp._partition import warn_of_empty_clusters
-from softmeans.crisp.library._calls import threads_for
 
 
 class KMeans(EuclideanClusterer):
     """K-means (Lloyd 1982): minimises the sum of squared distances to the nearest centre.
 
-    scikit-learn's ``KMeans`` tries ``n_init`` starts on a sample. The best is then run on all
-    rows here, because scikit-learn neither takes NaN nor reports how the centres moved.
+    ``n_init`` starts are tried on a sample, and the best is then run on all rows. Unlike
+    scikit-learn's ``KMeans``, it takes NaN and reports how the centres moved.
 
     Parameters
     ----------
@@ -96,13 +94,11 @@ class KMeans(EuclideanClusterer):
         n_init, sample = check_integer("n_init", self.n_init), starts.sample
         if n_init == 1 or self.init == "density" or sample.shape[0] <= self.n_clusters:
             return starts.draw(self.init)
-        points = sample.points()
+        trial = driver.Settings(self.n_clusters, tol=driver.TRIAL_TOL)
 
         def final_error(centers: np.ndarray) -> float:
-            trial = cluster.KMeans(len(centers), init=centers - sample.origin, n_init=1)
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                return float(trial.fit(points, sample_weight=sample.weights).inertia_)
+            start = centers - sample.origin
+            return driver.converge(sample, HARD, start, starts.radius**2, trial).objective
 
         candidates = [starts.draw(self.init) for _ in range(n_init)]
-        with threads_for(points):
-            return min(candidates, key=final_error)
+        return min(candidates, key=final_error)

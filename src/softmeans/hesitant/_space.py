@@ -85,6 +85,8 @@ def measure_objects(
     Centres are extended to match a longer element, object by object, so that no result depends
     on which other objects are measured with it.
     """
+    # Nothing is averaged here, so the logarithms are spared.
+    rules = rules._replace(hfa=False)
     usual = count_ratings(centers).max(axis=0)
     needed = np.maximum(count_ratings(values), usual)
     longer = np.flatnonzero((needed != usual).any(axis=1))

@@ -27,8 +27,8 @@ def parse_cell(text: str, decimal: str = ".") -> list[float] | None:
 
 def decimal_mark(cells: Collection[str], low: float, high: float) -> str:
     """Whether "3,4" is two ratings (".") or one (",") in a table with these cells."""
-    cells = sorted({_tidy(cell) for cell in cells})
-    doubtful = [cell for cell in cells if _INNER_COMMA.search(cell) and parse_cell(cell)]
+    cells = {_tidy(cell) for cell in cells}
+    doubtful = sorted(c for c in cells if "," in c and _INNER_COMMA.search(c) and parse_cell(c))
     if not doubtful or not all(parse_cell(cell, ",") for cell in doubtful):
         return "."
     # Where something else parts the ratings, the comma is not needed for that.
@@ -66,5 +66,6 @@ def format_element(element: Iterable[float]) -> str:
 
 def _tidy(text: str) -> str:
     # Full-width digits and punctuation become plain. NFKC would also turn 3² into 32.
-    plain = "".join(unicodedata.normalize("NFKC", c) if c >= "\uff00" else c for c in text)
-    return plain.replace("\N{MINUS SIGN}", "-").strip().lower()
+    if not text.isascii():
+        text = "".join(unicodedata.normalize("NFKC", c) if c >= "\uff00" else c for c in text)
+    return text.replace("\N{MINUS SIGN}", "-").strip().lower()

@@ -4,8 +4,8 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from softmeans._backends.threads import one_library_thread
 from softmeans._validation import as_generator
 
 _THREADED_CELLS = 1 << 20
@@ -18,4 +18,4 @@ def library_seed(random_state: Any) -> int:
 
 def threads_for(X: np.ndarray) -> AbstractContextManager[Any]:
     """One thread for small data: on a busy machine, waiting for others takes most of the time."""
-    return threadpool_limits(1) if X.size < _THREADED_CELLS else nullcontext()
+    return one_library_thread() if X.size < _THREADED_CELLS else nullcontext()

@@ -72,13 +72,14 @@ class DBSCAN(_Reachable):
         sample = _some_rows(len(X), _DBSCAN_ROWS if self.eps is None else len(X))
         points, self.min_samples_ = self._searchable(X[sample]), self._min_samples(len(sample))
         self.eps_ = self._automatic_eps(points) if self.eps is None else self._given_eps(X)
-        model = cluster.DBSCAN(self.eps_, min_samples=self.min_samples_, **self._search_options())
+        options = self._search_options(len(points))
+        model = cluster.DBSCAN(self.eps_, min_samples=self.min_samples_, **options)
         cores = model.fit(points).core_sample_indices_
         self._label_all(X, sample[cores], model.labels_[cores])
         return self
 
     def _automatic_eps(self, points: np.ndarray) -> float:
-        radii = _radii(points, self.min_samples_, self._search_options())
+        radii = _radii(points, self.min_samples_, self._search_options(len(points)))
         lower, upper = np.quantile(radii, [0.25, 0.75])
         # On a lattice many distances equal the fence, and rounding must not decide which count.
         return float(upper + 1.5 * (upper - lower)) * (1 + 1e-9) or 1e-9
@@ -96,7 +97,7 @@ class DBSCAN(_Reachable):
 
 
 class OPTICS(_Reachable):
-    """scikit-learn's ``OPTICS``, for clusters of unequal density.
+    """OPTICS with scikit-learn's ``cluster_optics_xi``, for clusters of unequal density.
 
     By default ``min_samples`` is 2 ln n, a cluster holds at least 5% of the rows, and ``xi``
     is the one from 0.05 to 0.3 that finds clusters and leaves the least noise. It takes quadratic
@@ -123,27 +124,26 @@ class OPTICS(_Reachable):
         if len(X) < 2:
             raise ValueError("OPTICS needs at least two rows, but X has one sample.")
         self.min_samples_ = self._min_samples(len(sample))
+        if self.min_samples_ > len(sample):
+            raise ValueError(
+                f"min_samples={self.min_samples_} is more than the {len(sample)} rows."
+            )
         share = check_number("min_cluster_share", self.min_cluster_share, high=1)
         check_pairwise_size(len(sample), "OPTICS", "a smaller sample_size")
         sizes = {
             "min_samples": max(self.min_samples_, 2),
             "min_cluster_size": max(self.min_samples_, int(share * len(sample)), 2),
         }
+        cores, plot = reachability_plot(self._all_distances(X[sample]), sizes["min_samples"])
         # Equal rows have a reachability of 0, which scikit-learn divides by.
         with np.errstate(divide="ignore", invalid="ignore"):
-            model = cluster.OPTICS(metric="precomputed", **sizes)
-            model.fit(self._all_distances(X[sample]))
-            plot = {
-                key: getattr(model, f"{key}_")
-                for key in ("reachability", "predecessor", "ordering")
-            }
             choices = _STEEPNESSES if self.xi is None else [check_number("xi", self.xi, high=1)]
             found = {xi: cluster.cluster_optics_xi(xi=xi, **plot, **sizes)[0] for xi in choices}
         # Too low a steepness finds only the floors of the valleys, and too high a one misses some.
         self.xi_ = min(
             found, key=lambda xi: (found[xi].max() < 1, round((found[xi] < 0).mean(), 1))
         )
-        self.eps_ = float(model.core_distances_.max()) * (1 + 1e-9) or 1e-9
+        self.eps_ = float(cores.max()) * (1 + 1e-9) or 1e-9
         self._label_all(X, sample, found[self.xi_])
         return self
 
@@ -179,6 +179,24 @@ class MeanShift(EuclideanClusterer):
             self._store(space, centers[space.size_order(centers)])
         self.n_clusters_, self.n_iter_ = len(centers), max(model.n_iter_, 1)
         return self
+
+
+def reachability_plot(pairs: np.ndarray, min_samples: int) -> tuple[np.ndarray, dict[str, Any]]:
+    """The core distances, and the walk of Ankerst et al. (1999) as scikit-learn names its parts.
+
+    scikit-learn's own walk checks the whole matrix again at every step.
+    """
+    n_rows = len(pairs)
+    cores = np.array([np.partition(row, min_samples - 1)[min_samples - 1] for row in pairs])
+    reach, predecessor = np.full(n_rows, np.inf), np.full(n_rows, -1)
+    waiting, ordering = np.arange(n_rows), np.empty(n_rows, int)
+    for step in range(n_rows):
+        row = ordering[step] = waiting[reach[waiting].argmin()]
+        waiting = waiting[waiting != row]
+        offered = np.maximum(pairs[row, waiting], cores[row])
+        nearer = offered < reach[waiting]
+        reach[waiting[nearer]], predecessor[waiting[nearer]] = offered[nearer], row
+    return cores, {"reachability": reach, "predecessor": predecessor, "ordering": ordering}
 
 
 def _some_rows(n_rows: int, size: int) -> np.ndarray:

@@ -84,6 +84,10 @@ def directions(X: np.ndarray, center: bool) -> np.ndarray:
     return units / np.linalg.norm(units, axis=1, keepdims=True)
 
 
+def bands(n_rows: int) -> list[slice]:
+    return [slice(start, start + _BAND) for start in range(0, n_rows, _BAND)]
+
+
 def distances(
     A: np.ndarray, B: np.ndarray, metric: MetricLike = "euclidean", **options: Any
 ) -> np.ndarray:
@@ -117,9 +121,8 @@ def distances(
         else:
             np.multiply(squares, 0.5 if name in ANGULAR else 1, out=out)
 
-    bands = [slice(start, start + _BAND) for start in range(0, len(A), _BAND)]
     with Workers() as workers:
-        list(workers.map(fill, bands if wide else split_rows(len(A), A.shape[1], len(B))))
+        list(workers.map(fill, bands(len(A)) if wide else split_rows(len(A), A.shape[1], len(B))))
     return result
 
 

@@ -147,3 +147,21 @@ def test_elbow(name, k):
 
 def test_a_curve_without_a_bend_has_its_elbow_at_one():
     assert validity.elbow([4, 4, 4]) == validity.elbow([0.9, 0.6, 0.3, 0]) == 1
+
+
+@pytest.mark.parametrize("n_rows", [30, 700])
+def test_silhouette_with_lone_rows_equal_rows_and_an_offset(n_rows):
+    rng = np.random.default_rng(0)
+    X, labels = rng.integers(9, size=(n_rows, 3)).astype(float), rng.integers(4, size=n_rows)
+    X[:4], labels[:5] = 20, [4, 4, 5, 5, 6]
+    expected = metrics.silhouette_score(X, labels)
+    assert validity.silhouette(X + 1e9, labels) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("name", ["calinski_harabasz", "davies_bouldin"])
+@pytest.mark.parametrize(
+    "X", [IRIS, np.eye(3)[SPECIES], np.ones((150, 2)), IRIS * SPECIES[:, None]]
+)
+def test_scatter_indices_are_scikit_learns(name, X):
+    expected = getattr(metrics, f"{name}_score")(X, SPECIES)
+    assert getattr(validity, name)(X + 1e6, SPECIES) == pytest.approx(expected)

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
@@ -54,8 +53,6 @@ def indices_of(
     if np.shape(centers)[1:] != numbers.shape[1:] or get_tags(fitted).input_tags.pairwise:
         centers = None
     m = getattr(fitted, "m_", 2)
-    # On a few hundred rows, scikit-learn's checks would cost more than its indices.
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        return internal_indices(
-            numbers, labels, memberships, centers, m, names=names, sample_size=sample_size
-        )
+    return internal_indices(
+        numbers, labels, memberships, centers, m, names=names, sample_size=sample_size
+    )

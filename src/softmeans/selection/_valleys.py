@@ -7,6 +7,7 @@ centres. So no normal, uniform or skewed cloud has a valley, however well k-mean
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from softmeans._backends.arrays import ArrayRows
@@ -47,12 +48,12 @@ def find_valleys(X: np.ndarray, labels: np.ndarray, k: int, adapt: bool = False)
         X, centers = X @ rounding, centers @ rounding
     model = HARD.model(centers)
     to_centers, between = (ArrayRows(A).output(model, "distances") for A in (X, centers))
-    # SciPy reads a zero as a missing link.
+    # SciPy reads a zero as a missing link, and is slow to convert a dense graph.
     between += 1e-6 * X.var()
     members = [to_centers[labels == j] for j in range(k)]
     links = [
         _valley(_positions(members[a], between, a, b), 1 - _positions(members[b], between, b, a))
-        for a, b in zip(*minimum_spanning_tree(between).nonzero(), strict=True)
+        for a, b in zip(*minimum_spanning_tree(csr_array(between)).nonzero(), strict=True)
     ]
     return Valleys(*np.transpose(links))
 

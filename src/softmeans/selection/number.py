@@ -33,7 +33,7 @@ from softmeans.validity import HIGHER_IS_BETTER, elbow
 
 _SAMPLE_ROWS = 3000
 _SILHOUETTE_ROWS = 250
-# On a few hundred rows this index alone would take a fifth of the time.
+# On a few hundred rows, every index adds to the wait.
 _INDICES = HIGHER_IS_BETTER.keys() - {"davies_bouldin"}
 
 

@@ -1,4 +1,4 @@
-"""Indices of hard labels, through scikit-learn. They leave out noise, and take gaps."""
+"""Indices of hard labels. They leave out noise, and take gaps."""
 
 from typing import Any
 
@@ -7,10 +7,13 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn import metrics
 
+from softmeans._backends.threads import Workers
+from softmeans._pairwise import bands, distances
 from softmeans._validation import as_generator, check_integer
 from softmeans.validity._inputs import check_data, check_labels, check_memberships, is_assigned
 
 SILHOUETTE_ROWS = 5000
+_THREADED_ROWS = 1000
 
 
 def silhouette(
@@ -44,12 +47,34 @@ def fuzzy_silhouette(
 
 def calinski_harabasz(X: ArrayLike, labels: ArrayLike) -> float:
     """The variance between clusters over that within (Calinski and Harabasz 1974). High is good."""
-    return float(metrics.calinski_harabasz_score(*_complete_rows(X, labels)))
+    sizes, means, squares, _ = _scatter(X, labels)
+    between = sizes @ np.square(means - np.average(means, 0, sizes)).sum(axis=1)
+    n, k, within = len(squares), len(sizes), squares.sum()
+    return float(between * (n - k) / (within * (k - 1))) if within else 1.0
 
 
 def davies_bouldin(X: ArrayLike, labels: ArrayLike) -> float:
     """The mean likeness of each cluster to its nearest (Davies and Bouldin 1979). Low is good."""
-    return float(metrics.davies_bouldin_score(*_complete_rows(X, labels)))
+    sizes, means, squares, codes = _scatter(X, labels)
+    radii, gaps = np.bincount(codes, np.sqrt(squares)) / sizes, distances(means, means)
+    # As in scikit-learn, clusters with the same mean are not compared.
+    gaps[gaps == 0] = np.inf
+    return float(((radii + radii[:, None]) / gaps).max(axis=1).mean())
+
+
+def _scatter(X: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, ...]:
+    """Each cluster's size and mean, then each row's squared distance to that, and its cluster."""
+    data, codes = _complete_rows(X, labels)
+    # About one of the rows, so that a large offset costs no digits.
+    data, sizes = np.subtract(data, data[0], dtype=np.float64, order="C"), np.bincount(codes)
+    means = _members(codes) @ data / sizes[:, None]
+    data -= means[codes]
+    return sizes, means, np.einsum("nd,nd->n", data, data), codes
+
+
+def _members(codes: np.ndarray) -> sparse.csc_array:
+    """A row for each cluster, with a 1 for each of its rows."""
+    return sparse.csc_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
 
 
 def silhouettes(
@@ -63,7 +88,26 @@ def silhouettes(
         # Were a small cluster missed, its neighbours would be compared with a farther one.
         firsts = chosen[np.unique(labels[chosen], return_index=True)[1]]
         chosen = np.union1d(sample, firsts[~np.isin(labels[firsts], labels[sample])])
-    return chosen, metrics.silhouette_samples(*_complete_rows(data[chosen], labels[chosen], True))
+    data, codes = _complete_rows(data[chosen], labels[chosen], True)
+    return chosen, (metrics.silhouette_samples if sparse.issparse(data) else _widths)(data, codes)
+
+
+def _widths(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """scikit-learn's ``silhouette_samples``, a band of distances at a time so that it is cached."""
+    X, sizes = np.asarray(X, np.float64), np.bincount(codes)
+    grouped, firsts = X[np.argsort(codes, kind="stable")], sizes.cumsum() - sizes
+
+    def measure(band: slice) -> np.ndarray:
+        means = np.add.reduceat(distances(X[band], grouped), firsts, axis=1) / sizes
+        own, size = (np.arange(len(means)), codes[band]), sizes[codes[band]]
+        within = means[own] * size / np.maximum(size - 1, 1)
+        means[own] = np.inf
+        between = means.min(axis=1)
+        larger = np.maximum(within, between)
+        return (size > 1) * (between - within) / np.where(larger > 0, larger, 1)
+
+    with Workers(None if len(X) >= _THREADED_ROWS else 1) as workers:
+        return np.concatenate(list(workers.map(measure, bands(len(X)))))
 
 
 def weigh_by_certainty(widths: np.ndarray, memberships: np.ndarray) -> float:
@@ -91,8 +135,7 @@ def _complete_rows(
     gaps = np.isnan(data)
     if not gaps.any():
         return data, codes
-    members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
-    data = np.where(gaps, 0, data)
+    members, data = _members(codes), np.where(gaps, 0, data)
     sums, counts = members @ data, members @ ~gaps
     overall = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
     means = np.where(counts > 0, sums / np.maximum(counts, 1), overall)

@@ -120,3 +120,14 @@ def test_durations_are_days(make):
     frame = make({"recency": np.array([24, 48, 72, 2400, 2424, 2448], "m8[h]").astype("m8[us]")})
     centers = cluster_table(frame, 2, method="kmeans").centers
     assert sorted(centers["recency"]) == pytest.approx([2, 101])
+
+
+@pytest.mark.parametrize(
+    ("income", "remark"),
+    [(pl.col("income") / 1000, "is mostly outside"), (pl.lit(None, float), "has no values")],
+)
+def test_a_column_that_has_changed_is_reported(customers, income, remark):
+    result = cluster_table(customers.frame, 3)
+    assert not any("Unlike" in line for line in result.notes)
+    with pytest.warns(UserWarning, match=f"income {remark}"):
+        result.model.predict(customers.frame.with_columns(income=income))

@@ -71,5 +71,5 @@ def keyframes(
     say(f"{video.name}: {count:,} key frame{'s' * (count != 1)} out of {result.length:,}.")
     if 0 < count <= _ROWS_SHOWN:
         shown = manifest.drop("seconds")
-        show_table(shown.columns, shown.rows())
-    say(f"Results are in {out}")
+        show_table([name.replace("_", " ").capitalize() for name in shown.columns], shown.rows())
+    say(f"Wrote {out}")

@@ -1,5 +1,6 @@
 """The usual preparation: scaled numbers, and categories weighted as in k-prototypes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -15,17 +16,21 @@ from softmeans.apps.table.preparation import (
     as_text,
     column_of,
     counted,
+    known_numbers,
     listed,
+    shortened,
 )
 from softmeans.io.tables import fold
 
 UNSEEN = "Unseen categories count as gaps"
+UNFAMILIAR = "Unlike the rows that the model learned from"
+_PROBED_ROWS, _MIN_PROBED_ROWS = 1_000, 10
 
 
 class Number(msgspec.Struct, tag="number", tag_field="kind", frozen=True):
     """A value is held between ``low`` and ``high``, bent at ``knee``, shifted and scaled.
 
-    The values in ``missing`` are codes for a gap.
+    The values in ``missing`` are codes for a gap. ``seen`` is the range that it learned from.
     """
 
     name: str
@@ -36,6 +41,7 @@ class Number(msgspec.Struct, tag="number", tag_field="kind", frozen=True):
     date: bool = False
     knee: float | None = None
     missing: list[float] = []
+    seen: tuple[float, float] = (0, 0)
 
     @property
     def features(self) -> list[Feature]:
@@ -44,6 +50,13 @@ class Number(msgspec.Struct, tag="number", tag_field="kind", frozen=True):
     @property
     def read_as(self) -> str:
         return "dates" if self.date else "numbers"
+
+    def is_unfamiliar(self, series: pl.Series) -> bool:
+        """Whether most values lie outside ``seen``, as after a change of units. Dates move on."""
+        values = known_numbers(series.gather_every(len(series) // _PROBED_ROWS + 1))
+        if self.date or len(values) < _MIN_PROBED_ROWS:
+            return False
+        return bool(np.mean((values < self.seen[0]) | (values > self.seen[1])) > 0.5)
 
     def write(self, series: pl.Series, out: np.ndarray) -> str | None:
         """Fill ``out``, and say what was capped."""
@@ -121,6 +134,7 @@ class Columns(Preparation, tag="columns", frozen=True):
             n_gaps += np.isnan(block[:, 0])
         keep = n_gaps < len(self.columns)
         notes = [f"{UNSEEN} in {remark}." for remark in unseen]
+        notes += [f"{UNFAMILIAR}: {remark}." for remark in self._surprises(values)]
         if wild:
             notes.append(
                 f"Wild values count as the nearest ordinary one in: {listed(wild)}. "
@@ -132,6 +146,15 @@ class Columns(Preparation, tag="columns", frozen=True):
             notes.append(f"Set aside as cluster 0: {counted((~keep).sum(), 'row')} with no values.")
         prepared = Prepared.keeping(vectors, keep, notes)
         return prepared._replace(samples=self._codes(blocks)[keep]) if self.coded else prepared
+
+    def _surprises(self, values: pl.DataFrame) -> Iterator[str]:
+        for column in self.columns:
+            series, name = column_of(values, column.name), shortened(column.name)
+            if series.null_count() == len(series) >= _MIN_PROBED_ROWS:
+                yield f"{name} has no values"
+            elif isinstance(column, Number) and column.is_unfamiliar(series):
+                low, high = column.seen
+                yield f"{name} is mostly outside {low:g} to {high:g}. Check its units"
 
     def _fill_gaps(self, vectors: np.ndarray) -> str:
         if self.fill is None:

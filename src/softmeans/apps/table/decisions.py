@@ -80,6 +80,7 @@ def _learn_number(
         decided["missing"].append(f"{' and '.join(map(as_text, missing))} in {name}")
     low, high = scaling.caps(ordered) if tames else (None, None)
     numbers, ordered = (scaling.capped(x, low, high) for x in (numbers, ordered))
+    seen = float(numbers.min()), float(numbers.max())
     if knee := None if options.scale or is_date else scaling.knee(ordered):
         numbers, ordered = (scaling.bent(x, knee) for x in (numbers, ordered))
         decided["log"].append(name)
@@ -89,7 +90,7 @@ def _learn_number(
         decided["codes"].append(name)
     offset, unit = scaling.offset_and_scale(numbers, how)
     return _Learned(
-        Number(name, offset, unit, low, high, is_date, knee, missing),
+        Number(name, offset, unit, low, high, is_date, knee, missing, seen),
         (float(numbers.mean()) - offset) / unit,
         None if how == "flag" else float(((ordered - offset) / unit).std()),
     )

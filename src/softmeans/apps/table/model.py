@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from softmeans.apps.table.assignments import assign
-from softmeans.apps.table.columns import UNSEEN, Columns
+from softmeans.apps.table.columns import UNFAMILIAR, UNSEEN, Columns
 from softmeans.apps.table.options import USUAL_READING
 from softmeans.apps.table.preparation import Preparation, Prepared, listed, own_columns
 from softmeans.apps.table.profiles import Profiles
@@ -63,11 +63,11 @@ class TableModel:
     def predict(self, table: Any) -> pl.DataFrame:
         """The cluster (from 1), distance and memberships of each row of a file or data frame.
 
-        It warns of categories that the model has not seen.
+        It warns of unseen categories, and of columns that seem to have changed.
         """
         prediction = self.apply(self.read(table))
         for line in prediction.notes:
-            if line.startswith(UNSEEN):
+            if line.startswith((UNSEEN, UNFAMILIAR)):
                 warnings.warn(line, stacklevel=2)
         return prediction.columns
 

@@ -17,30 +17,33 @@ MAX_AUTOMATIC_CATEGORIES = 50
 
 # A column's name is judged by its last word, so that "number of visits" is a measure.
 _ID_WORDS = {"id", "uid", "uuid", "guid", "zip", "zipcode", "postcode", "plz", "phone", "sku"}
+_ID_WORDS |= {"postal", "tel", "telephone", "fax", "ean", "isbn", "ssn"}
 _ID_ENDINGS = ("编号", "序号", "学号", "工号", "番号", "nummer", "postal code", "zip code")
 # These name an id only if nearly every row has its own value.
 _LIKELY_ID_WORDS = {
     *("no", "nr", "num", "number", "numero", "numéro", "code", "key", "ref", "index", "row", "#"),
     *("account", "case", "client", "customer", "patient", "respondent", "subject", "user"),
     *("object", "order", "member", "participant", "record", "sample", "student", "employee"),
+    *("cust", "acct", "emp", "product", "item", "invoice", "card"),
 }
 _NAME_WORDS = {"name", "surname", "firstname", "lastname", "nom", "nombre", "姓名", "名称", "email"}
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "description", "备注"}
 _CODE_WORDS = {"code", "type", "category"}
 # The report is passed around, so it names rows by these only if nothing else does.
-_CONTACT_WORDS = {"phone", "email", "zip", "zipcode", "postcode", "postal", "plz"}
+_CONTACT_WORDS = {"email", "zip", "zipcode", "postcode", "postal", "plz"}
+_CONTACT_WORDS |= {"phone", "telephone", "tel", "mobile", "fax", "card", "ssn"}
 _STATISTIC = re.compile(
     r"\b(p ?adj|[pq] ?val(ue)?|fdr|log ?fc|fold change|base mean|entrez|total|sum)\b"
 )
-_WIDER = 4
+_WIDER, _LONG_NUMBER, _FEW_VALUES = 4, 1e9, 0.05
 _OWN_OUTPUT = re.compile(r"cluster|distance|(membership|typicality)_\d+")
 _MIN_COUNTER_ROWS, _MIN_SHUFFLED_COUNTER_ROWS, _MIN_SERIAL_ROWS = 10, 30, 100
 
 ID, NAME, EMPTY, CONSTANT = "ids", "names", "empty", "constant"
 FREE_TEXT, DATE, RESULT, IGNORED = "free text", "dates", "earlier results", "as asked"
 MANY = f"more than {MAX_AUTOMATIC_CATEGORIES} categories"
-ANNOTATION = "no part of the profiles"
-_OVERRIDES = dict.fromkeys([ID, DATE, RESULT, ANNOTATION], "--columns") | dict.fromkeys(
+ANNOTATION, SPARSE = "no part of the profiles", "nearly empty"
+_OVERRIDES = dict.fromkeys([ID, DATE, RESULT, ANNOTATION, SPARSE], "--columns") | dict.fromkeys(
     [NAME, FREE_TEXT, MANY], "--categorical"
 )
 
@@ -170,6 +173,8 @@ def _judge(name: str, series: pl.Series, position: int, asked: bool) -> str | No
         return None
     if series.min() == series.max():
         return CONSTANT
+    if series.count() < _FEW_VALUES * len(series):
+        return SPARSE
     if series.dtype.is_temporal():
         return DATE
     if series.dtype == pl.String:
@@ -179,7 +184,7 @@ def _judge(name: str, series: pl.Series, position: int, asked: bool) -> str | No
     if (known_numbers(series[:100]) % 1).any() or ((numbers := known_numbers(series)) % 1).any():
         return None
     is_serial = position == 0 and _is_serial(numbers)
-    if is_serial or _is_named_id(name, series) or _counts_rows(numbers):
+    if is_serial or _is_named_id(name, series) or _counts_rows(numbers) or _are_digits(numbers):
         return ID
     return MANY if _words(name)[-1] in _CODE_WORDS and not is_category(name, series) else None
 
@@ -198,7 +203,7 @@ def _is_named_id(name: str, series: pl.Series) -> bool:
     words = _words(name)
     if words[-1] in _ID_WORDS or words[0] == "id" or " ".join(words).endswith(_ID_ENDINGS):
         return True
-    is_likely = words[-1] in _LIKELY_ID_WORDS or words[-1].removesuffix("id") in _LIKELY_ID_WORDS
+    is_likely = re.sub(r"(?<=...)(id|no|nr|num|number|key)$", "", words[-1]) in _LIKELY_ID_WORDS
     return is_likely and series.n_unique() >= 0.9 * series.count()
 
 
@@ -213,6 +218,16 @@ def _judge_text(name: str, series: pl.Series, position: int) -> str | None:
     if is_unique:
         return ID if position == 0 else FREE_TEXT
     return MANY if n_distinct > MAX_AUTOMATIC_CATEGORIES else None
+
+
+def _are_digits(values: np.ndarray) -> bool:
+    """Whether whole numbers are long, of one length and rarely equal, as cards' and phones' are."""
+    if len(values) < _MIN_SHUFFLED_COUNTER_ROWS or (least := values.min()) < _LONG_NUMBER:
+        return False
+    is_one_length = int(math.log10(least)) == int(math.log10(values.max()))
+    # Amounts this large are rounded, and a float of over 15 digits is whole whatever it measures.
+    is_exact = least < 1e15 and np.mean(values % 100 == 0) < 0.5
+    return bool(is_one_length and is_exact and len(np.unique(values)) >= 0.9 * len(values))
 
 
 def _is_serial(values: np.ndarray) -> bool:

@@ -53,10 +53,11 @@ class Number(msgspec.Struct, tag="number", tag_field="kind", frozen=True):
 
     def is_unfamiliar(self, series: pl.Series) -> bool:
         """Whether most values lie outside ``seen``, as after a change of units. Dates move on."""
-        values = known_numbers(series.gather_every(len(series) // _PROBED_ROWS + 1))
+        values = known_numbers(series)[:: len(series) // _PROBED_ROWS + 1]
         if self.date or len(values) < _MIN_PROBED_ROWS:
             return False
-        return bool(np.mean((values < self.seen[0]) | (values > self.seen[1])) > 0.5)
+        n_outside = np.count_nonzero((values < self.seen[0]) | (values > self.seen[1]))
+        return bool(2 * n_outside > len(values))
 
     def write(self, series: pl.Series, out: np.ndarray) -> str | None:
         """Fill ``out``, and say what was capped."""

@@ -37,7 +37,8 @@ def seconds(call, repeats=0):
 
 def peer_seconds(call, limit):
     """The time, and whether the peer was stopped. A peer that fails has no time."""
-    signal.setitimer(signal.ITIMER_REAL, limit)
+    # It repeats, since an exception inside a finaliser is ignored.
+    signal.setitimer(signal.ITIMER_REAL, limit, 0.5)
     try:
         return seconds(call), False
     except OutOfPatienceError:

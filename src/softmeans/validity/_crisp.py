@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn import metrics
 
+from softmeans._backends.arrays import ArrayRows
 from softmeans._backends.threads import Workers
+from softmeans._engine.method import HARD
 from softmeans._pairwise import bands, distances
 from softmeans._validation import as_generator, check_integer
 from softmeans.validity._inputs import check_data, check_labels, check_memberships, is_assigned
@@ -93,12 +95,14 @@ def silhouettes(
 
 
 def _widths(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """scikit-learn's ``silhouette_samples``, a band of distances at a time so that it is cached."""
+    """scikit-learn's ``silhouette_samples``, by the fused pass and on all cores."""
     X, sizes = np.asarray(X, np.float64), np.bincount(codes)
     grouped, firsts = X[np.argsort(codes, kind="stable")], sizes.cumsum() - sizes
 
     def measure(band: slice) -> np.ndarray:
-        means = np.add.reduceat(distances(X[band], grouped), firsts, axis=1) / sizes
+        # With a second array of this size, malloc would return both and fault them in again.
+        squares = ArrayRows(grouped).output(HARD.model(X[band]), "distances", order="F").T
+        means = np.add.reduceat(np.sqrt(squares, out=squares), firsts, axis=1) / sizes
         own, size = (np.arange(len(means)), codes[band]), sizes[codes[band]]
         within = means[own] * size / np.maximum(size - 1, 1)
         means[own] = np.inf

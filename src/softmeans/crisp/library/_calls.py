@@ -8,7 +8,7 @@ import numpy as np
 from softmeans._backends.threads import one_library_thread
 from softmeans._validation import as_generator
 
-_THREADED_CELLS = 1 << 20
+_THREADED_CELLS = 1 << 22
 
 
 def library_seed(random_state: Any) -> int:

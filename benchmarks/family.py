@@ -5,7 +5,6 @@ import warnings
 from pathlib import Path
 
 import fcmeans
-import numpy as np
 from fcm import per_pass
 from sklearn.cluster import kmeans_plusplus
 from sklearn.datasets import make_blobs

@@ -1,5 +1,7 @@
 """The methods whose pass is a sum over rows, and the data and clusters on which they are run."""
 
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import numpy as np
@@ -57,10 +59,21 @@ def uneven(X):
 
 @contextmanager
 def local_client():
+    """Two worker processes. They have no nanny, which can hang while replacing a killed one."""
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as workers,
-        Client(workers, set_as_default=False) as client,
+        LocalCluster(n_workers=0, **options) as scheduler,
+        Client(scheduler, set_as_default=False) as client,
     ):
-        yield client
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
+        command += ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
+        command += ["--dashboard-address=127.0.0.1:0"]
+        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
+        try:
+            client.wait_for_workers(2, timeout=60)
+            yield client
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()

@@ -87,8 +87,6 @@ def test_a_worker_killed_during_the_fit(monkeypatch):
         monkeypatch.setattr(Method, "step", step_after_a_kill)
         model = estimator("fcm", max_iter=6).fit(da.from_array(X, 500) + 0)
         assert_array_equal(model.labels_.compute(), expected.labels_)
-        # Closing a cluster while it replaces a worker can hang.
-        client.wait_for_workers(2, timeout=60)
     assert len(steps) == 6
     assert_allclose(model.cluster_centers_, expected.cluster_centers_, 1e-10)
 

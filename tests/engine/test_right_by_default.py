@@ -10,9 +10,15 @@ from scipy import sparse
 from sklearn.datasets import load_digits, make_blobs, make_circles
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
-from support import DATA_SETS, data_file
+from support import DATA_SETS, data_file, standardised
 
-from softmeans import CollapseWarning, FuzzyCMeans, GustafsonKessel, KernelFuzzyCMeans, PossibilisticCMeans
+from softmeans import (
+    CollapseWarning,
+    FuzzyCMeans,
+    GustafsonKessel,
+    KernelFuzzyCMeans,
+    PossibilisticCMeans,
+)
 
 X, GROUPS = make_blobs([120, 100, 80], centers=[[0, 0, 0], [9, 1, 0], [0, 9, 3]], random_state=0)
 
@@ -37,6 +43,16 @@ def test_a_given_m_that_collapses_is_kept_and_the_warning_names_one_that_works()
     suggested = float(re.search(r"Use m=([\d.]+),", str(caught[0].message))[1])
     labels = FuzzyCMeans(10, m=suggested, random_state=0).fit_predict(data)
     assert adjusted_rand_score(digits, labels) >= 0.6
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("n_irrelevant", [4, 6, 10])
+def test_unequal_groups_beside_irrelevant_columns(n_irrelevant, seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.choice(3, 900, p=[0.55, 0.33, 0.12])
+    signal = rng.normal(np.array([0, 2, 4.2])[groups, None], 0.5, (900, 3))
+    data = standardised(np.hstack([signal, rng.normal(size=(900, n_irrelevant))]))
+    assert adjusted_rand_score(groups, FuzzyCMeans(3, random_state=0).fit_predict(data)) > 0.9
 
 
 def test_a_collapse_that_the_bound_misses_is_mended():

@@ -12,7 +12,7 @@ from softmeans._backends.rows import Rows
 from softmeans._engine import starts
 from softmeans._engine.acceleration import Plain, accelerator
 from softmeans._engine.density import density_start
-from softmeans._engine.fuzzifier import COLLAPSED_BELOW, separation
+from softmeans._engine.fuzzifier import COLLAPSED_BELOW, crowded_start, separation
 from softmeans._engine.method import Method
 from softmeans._engine.precision import rough_copy
 from softmeans._engine.survey import Survey
@@ -121,6 +121,7 @@ def fit(
     sample, candidates = _starts(rows, facts, settings, rng)
     n_distinct = settings.n_clusters - len(starts.duplicates(candidates[0]))
     refits = _MAX_REFITS
+    from_k_means = isinstance(settings.init, str) and settings.init == "k-means++"
     while True:
         method = method_for(m)
         run = _best_run(rows, sample, method, candidates, facts.spread, settings, rng)
@@ -128,8 +129,19 @@ def fit(
             n_distinct == settings.n_clusters
             and separation(rows, facts.sample, method, run.state) < COLLAPSED_BELOW
         )
-        if not (collapsed and lower and refits):
+        if not (lower and refits):
             return Fit(run, m, collapsed, n_distinct)
+        if not collapsed:
+            checked = from_k_means and method.softens_k_means
+            start = crowded_start(sample, run.state, candidates) if checked else None
+            if start is None:
+                return Fit(run, m, collapsed, n_distinct)
+            if len(candidates) > 1:
+                # The winner may have been another start, whose lower objective misleads.
+                candidates = [start]
+                continue
+            # Data without groups is crowded at any m, so this lowers it once only.
+            from_k_means = False
         m, refits = lower(m), refits - 1
 
 

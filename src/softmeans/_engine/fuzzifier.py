@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from softmeans._backends.arrays import ArrayRows
 from softmeans._backends.rows import Rows
@@ -15,6 +15,8 @@ from softmeans._engine.method import HARD, Method
 from softmeans._engine.survey import Survey
 
 COLLAPSED_BELOW = 0.1
+# In trials, most sound fits kept over 0.75 of the gap, and those that cut a group under 0.65.
+_CROWDED_BELOW = 0.7
 _DENSE_EIGEN_LIMIT = 160
 
 
@@ -91,6 +93,24 @@ def separation(rows: Rows, sample: ArrayRows, method: Method, state: np.ndarray)
     # Small clusters look alike to a sample that missed them, so all rows confirm a collapse.
     estimate = least(sample)
     return least(rows) if estimate < COLLAPSED_BELOW and sample is not rows else estimate
+
+
+def crowded_start(
+    sample: ArrayRows, centers: np.ndarray, starts: list[np.ndarray]
+) -> np.ndarray | None:
+    """The best k-means start, if two ``centers`` ended much nearer than any two of its are.
+
+    Short of a collapse, a large m draws a small group's centre into a large group, and cuts that
+    in two along noise.
+    """
+
+    def is_wider(start: np.ndarray) -> bool:
+        return len(start) > 1 and pdist(centers).min() < _CROWDED_BELOW * pdist(start).min()
+
+    if not any(map(is_wider, starts)):
+        return None
+    best = min(starts, key=lambda start: HARD.step(sample, start).objective)
+    return best if is_wider(best) else None
 
 
 def _largest_eigenvalue(sample: ArrayRows, mean: np.ndarray) -> float:

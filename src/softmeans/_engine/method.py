@@ -31,6 +31,8 @@ class Method:
     """
 
     forerunner: "Method | None" = None
+    # Whether it tends to k-means as m falls, so that a k-means start shows where centres belong.
+    softens_k_means = False
 
     def __init__(
         self,
@@ -83,4 +85,6 @@ HARD = Method(Stages(), Constants.of(1), acceleration=None)
 
 
 def fuzzy_c_means(m: float) -> Method:
-    return Method(Stages(), Constants.of(m))
+    method = Method(Stages(), Constants.of(m))
+    method.softens_k_means = True
+    return method

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -32,6 +33,8 @@ cat((run(4) - run(1)) / 3)
 
 def per_pass(fit, passes, repeats=2):
     """The difference between a long fit and a short one, which leaves out set-up."""
+    # BLAS threads spin for a while after whatever ran last, and would take a core.
+    time.sleep(0.25)
     long, short = (best_time(partial(fit, n), repeats) for n in (2 + passes, 2))
     return (long - short) / passes
 
@@ -76,7 +79,7 @@ def measure(name, X, k, m):
     passes = {
         "workload": name,
         "softmeans, ms": ours * 1e3,
-        **{f"x {package}": time and time / ours for package, time in others.items()},
+        **{f"x {package}": cost and cost / ours for package, cost in others.items()},
         "float32 gain": ours / single,
     }
     options = {"m": m, "init": start, "tol": 1e-5, "max_iter": 20_000}
@@ -126,7 +129,7 @@ def small_jobs():
         "New process, Iris, KMeans": new_process("sklearn.cluster", "KMeans"),
         "Compiling, first fit ever": cold - warm,
     }
-    show("Small jobs", [{"job": job, "ms": time * 1e3} for job, time in seconds.items()])
+    show("Small jobs", [{"job": job, "ms": cost * 1e3} for job, cost in seconds.items()])
 
 
 def memory():

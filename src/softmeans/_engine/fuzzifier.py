@@ -16,7 +16,7 @@ from softmeans._engine.survey import Survey
 
 COLLAPSED_BELOW = 0.1
 # In trials, most sound fits kept over 0.75 of the gap, and those that cut a group under 0.65.
-_CROWDED_BELOW = 0.7
+_CROWDED_BELOW = 2 / 3
 _DENSE_EIGEN_LIMIT = 160
 
 

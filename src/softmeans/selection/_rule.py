@@ -139,7 +139,7 @@ def _doubt(entry: Evidence) -> str | None:
 
 
 def _on_separate_groups(entry: Evidence, finer: Sequence[Evidence]) -> Verdict:
-    found = f"The rows thin out between all {entry.k} groups"
+    found = f"The rows thin out between {'the' if entry.k == 2 else 'all'} {entry.k} groups"
     if doubt := _doubt(entry):
         return Verdict(entry.k, "weak", f"{found}, but {doubt}.")
     if hints := [other.k for other in finer if other.elbow >= _STRIKING_ELBOW]:

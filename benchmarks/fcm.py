@@ -24,10 +24,11 @@ from softmeans import FuzzyCMeans
 E1071 = """
 a <- commandArgs(TRUE); size <- as.numeric(a[-1])
 X <- matrix(readBin(a[1], "double", size[1] * size[2]), size[1], byrow = TRUE)
-start <- head(X, size[3]); X <- tail(X, -size[3]); library(e1071)
+start <- head(X, size[3]); X <- X[-(1:size[3]), ]; library(e1071)
 run <- function(n) system.time(
   cmeans(X, start, iter.max = n, m = size[4], control = list(reltol = 1e-300)))[["elapsed"]]
-cat((run(4) - run(1)) / 3)
+invisible(run(1)); n <- if (length(X) * size[3] < 1e7) 30 else 3
+cat((run(n + 1) - run(1)) / n)
 """
 
 

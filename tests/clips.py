@@ -47,7 +47,7 @@ def write_clip(path, frames, *, codec="libx264", times=None, size=None, prepare=
     """Encode at 25 frames a second, or at ``times`` in milliseconds."""
     with av.open(str(path), "w", options=options.pop("container", {})) as container:
         stream = container.add_stream(codec, rate=25, options=options)
-        stream.width, stream.height = size or frames[0].shape[1::-1]
+        stream.codec_context.width, stream.codec_context.height = size or frames[0].shape[1::-1]
         tick = stream.codec_context.time_base = Fraction(1, 25 if times is None else 1000)
         if prepare:
             prepare(stream)

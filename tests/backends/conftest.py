@@ -3,6 +3,7 @@ import os
 import shutil
 import sys
 
+import numpy as np
 import pytest
 
 # Numba reads this when its CUDA target is first imported. With a GPU, the tests run on that.
@@ -17,6 +18,20 @@ def _quick_thread_switches():
     sys.setswitchinterval(1e-4)
     yield
     sys.setswitchinterval(usual)
+
+
+@pytest.fixture(autouse=True)
+def _one_shared_array_per_block(monkeypatch):
+    """The simulator allocates shared arrays without a lock, so two threads can get one each."""
+    if "NUMBA_ENABLE_CUDASIM" not in os.environ or not importlib.util.find_spec("numba_cuda"):
+        return
+    from numba.cuda.simulator.kernelapi import FakeCUDAShared
+
+    def array(self, shape, dtype, alignment=None):
+        line = sys._getframe(1).f_lineno
+        return self._allocations.setdefault(line, np.empty(shape, str(dtype)))
+
+    monkeypatch.setattr(FakeCUDAShared, "array", array)
 
 
 @pytest.fixture(scope="session")

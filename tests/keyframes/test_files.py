@@ -196,3 +196,14 @@ def test_other_files_are_refused(tmp_path, capsys, name, content, message):
 def test_frames_past_the_pixel_limit_are_refused(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(video, "MAX_FRAME_PIXELS", 1000)
     assert "The limit is 1,000" in refusal(write_clip(tmp_path / "a.mp4", pan("A")), capsys)
+
+
+def test_a_tag_in_another_encoding_does_no_harm(tmp_path):
+    def name_it(stream):
+        stream.container.metadata["title"] = "a cafe title"
+
+    frames = [np.random.default_rng(0).integers(256, size=(48, 64, 3), dtype=np.uint8)] * 10
+    path = write_clip(tmp_path / "a.mp4", frames, prepare=name_it)
+    assert b"a cafe title" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"a cafe title", b"a caf\xe9 title"))
+    assert len(extract_keyframes(path).indices) == 1

@@ -127,9 +127,11 @@ class VideoFile:
     def _open(self) -> Iterator[tuple[Any, Any]]:
         # Opening it ourselves gives a missing file, a folder or a URL the usual OSError.
         self.path.open("rb").close()
+        # Before PyAV 19, which dropped the option, a tag in another encoding was an error.
+        lenient = {"metadata_errors": "replace"} if self._av.__version__ < "19" else {}
         try:
             # With the prefix, no part of a name is taken for a network protocol.
-            with self._av.open(f"file:{self.path}", metadata_errors="replace") as container:
+            with self._av.open(f"file:{self.path}", **lenient) as container:
                 yield container, self._main_stream(container)
         except self._av.FFmpegError as error:
             raise ValueError(
@@ -147,13 +149,14 @@ class VideoFile:
         stream = best if best in streams else streams[0]
         if stream.codec_context is None:
             raise ValueError(f"{self.path} uses a video codec that FFmpeg cannot decode.")
-        if stream.width * stream.height > MAX_FRAME_PIXELS:
+        codec = stream.codec_context
+        if codec.width * codec.height > MAX_FRAME_PIXELS:
             raise ValueError(
-                f"{self.path} has frames of {stream.width} x {stream.height} pixels. "
+                f"{self.path} has frames of {codec.width} x {codec.height} pixels. "
                 f"The limit is {MAX_FRAME_PIXELS:,} pixels."
             )
-        bits = (stream.bit_rate or container.bit_rate) / _frame_rate(stream)
-        stream.thread_type = "SLICE" if 0 < bits < _LIGHT_FRAME_BITS else "AUTO"
+        bits = (codec.bit_rate or container.bit_rate) / _frame_rate(stream)
+        codec.thread_type = "SLICE" if 0 < bits < _LIGHT_FRAME_BITS else "AUTO"
         return stream
 
     def _decode(self, packet: Any, number: int) -> list[Any] | None:

@@ -59,7 +59,7 @@ class EntropyCMeans(BaseCMeans):
 
     References
     ----------
-    Li and Mukaidono (1995).
+    The form is that of ``FKM.ent`` in R's fclust, whose results it reproduces.
 
     Examples
     --------

@@ -68,8 +68,7 @@ class IntuitionisticFuzzyCMeans(KernelCMeans):
 
     References
     ----------
-    Chaira, Applied Soft Computing 11 (2011). KIFCM: Kaur, Soni and Gosain, Pattern Recognition
-    Letters 34 (2013), retracted.
+    Chaira (2011). KIFCM: Kaur, Soni and Gosain, Pattern Recognition Letters 34 (2013), retracted.
 
     Examples
     --------

@@ -61,8 +61,8 @@ class KernelFuzzyCMeans(KernelCMeans):
 
     References
     ----------
-    Zhang and Chen, Neural Processing Letters 18 (2003). The updates for "tanh" and "rbf" correct
-    the ones usually printed, which hold only for the Gaussian.
+    Zhang and Chen (2003). The updates for "tanh" and "rbf" correct the ones usually printed, which
+    hold only for the Gaussian.
 
     Examples
     --------

@@ -121,7 +121,7 @@ class FuzzyCMedoids(BaseCMeans):
 
     References
     ----------
-    Krishnapuram, Joshi, Nasraoui and Yi, IEEE Transactions on Fuzzy Systems 9 (2001).
+    The Euclidean form is that of ``FKM.med`` in R's fclust, whose results it reproduces.
 
     Examples
     --------

@@ -88,7 +88,7 @@ class NoiseClustering(BaseCMeans):
 
     References
     ----------
-    Dave, Pattern Recognition Letters 12 (1991).
+    Dave (1991).
 
     Examples
     --------

@@ -183,7 +183,7 @@ class PossibilisticCMeans(_WithScales):
 
     References
     ----------
-    Krishnapuram and Keller, IEEE Transactions on Fuzzy Systems 1 (1993).
+    Krishnapuram and Keller (1993).
 
     Examples
     --------

@@ -223,6 +223,25 @@ def test_a_hot_pixel_does_not_outshine_spots_on_a_bare_ground():
     np.testing.assert_array_equal(segment_image(image, 2).labels, truth)
 
 
+@pytest.mark.parametrize("slope", [0, 0.25])
+def test_a_slice_on_black_gets_its_own_field_and_no_other(slope):
+    t1, mask, fractions = brainweb()
+    gain = 1 + slope * coordinates(t1.shape[:2])[0]
+    for z in range(22, 66, 5):
+        brain, truth = mask[..., z], fractions[..., z, :].argmax(axis=-1)
+        result = segment_image(t1[..., z] * brain * gain, 4)
+        assert dice(truth[brain], result.labels[brain]).mean() > 0.87
+        assert np.ptp(np.log(result.bias_field / gain)[brain]) < 0.3
+
+
+def test_a_black_ground_does_not_let_the_field_dim_the_objects():
+    y, x = np.mgrid[:120, :160]
+    cells = np.hypot(y % 40 - 20, x % 40 - 20) < 9
+    levels = np.random.default_rng(0).uniform(0.9, 1.1, (3, 4)) * [100, 200, 200, 100]
+    image = rician(np.where(cells & (x + y < 200), levels[y // 40, x // 40], 0), 5)
+    assert np.abs(np.log(segment_image(image, 3).bias_field)).max() < 0.2
+
+
 def test_foci_do_not_disturb_the_field():
     image, truth = cell_with_foci((200, 200), 8)
     gain = np.exp(np.linspace(-0.3, 0.3, 200)) * np.ones((200, 1))

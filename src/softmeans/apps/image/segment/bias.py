@@ -14,11 +14,14 @@ from softmeans._engine.driver import Settings, converge
 from softmeans._engine.iteration import Iteration, Step, fuzzy_c_means
 from softmeans.apps.image.sampling import Sample
 
+# A class without signal lies within this share of the brightest centre from 0, on either side.
+NO_SIGNAL = 0.1
 _MAX_DEGREE = 5
 _MAX_LOG_GAIN = 3
 _PIXELS_PER_TERM = 50
-# A degree must lower the scatter by the first share, and by up to the second one more.
-_DEGREE_COST, _MAX_TRICKLE = 0.015, 0.025
+# A degree must lower the scatter by this share: more in a plane, whose few regions are easier to
+# fit than a volume's. Anatomy's trickle adds up to the last share.
+_PLANE_COST, _VOLUME_COST, _MAX_TRICKLE = 0.04, 0.015, 0.025
 # Anatomy alone lets a quadratic field take about 5% off J. This share left means a real one.
 _BOWL_SHARE = 0.75
 # It may raise the scatter by this much. Flattening a smooth object into noise raises it by 0.4.
@@ -29,10 +32,14 @@ _TOL = 5e-4
 
 
 class Field(NamedTuple):
-    """Legendre coefficients by degree along each axis and by channel, over the mask's ``box``."""
+    """Legendre coefficients by degree along each axis and by channel, over the mask's ``box``.
+
+    Away from the pixels that it was fitted to, the logarithm keeps within its ``limits`` on them.
+    """
 
     coefficients: np.ndarray
     box: tuple[slice, ...]
+    limits: np.ndarray
 
     @property
     def degree(self) -> int:
@@ -42,16 +49,13 @@ class Field(NamedTuple):
         """The same field, for an image that is cropped to the box."""
         return self._replace(box=tuple(slice(0, span.stop - span.start) for span in self.box))
 
-    def gain(self, mask: np.ndarray) -> np.ndarray:
-        """The field on the image's grid. Off the mask it keeps within its range on the mask."""
+    def gain(self, shape: tuple[int, ...]) -> np.ndarray:
         field = np.moveaxis(self.coefficients, -1, 0).astype(np.float32)
-        for length, span in zip(mask.shape, self.box, strict=True):
+        for length, span in zip(shape, self.box, strict=True):
             along = _legendre(np.arange(length), span).astype(np.float32)
             field = np.tensordot(field, along[: self.degree + 1], axes=(1, 0))
-        for plane in field:
-            low, high = plane.min(where=mask, initial=0), plane.max(where=mask, initial=0)
-            plane.clip(max(low, -_MAX_LOG_GAIN), min(high, _MAX_LOG_GAIN), out=plane)
-        return np.moveaxis(np.exp(field, out=field), 0, -1)
+        field = np.moveaxis(field, 0, -1)
+        return np.exp(field.clip(*self.limits, out=field), out=field)
 
 
 class _Trial(NamedTuple):
@@ -77,25 +81,32 @@ def fit_field(
     n_pixels, n_channels = sample.values.shape
     unit = np.sqrt(np.mean(sample.values**2))
     powers, terms = _polynomials(sample.positions, box)
+    # Pixels without signal get no field. It would cost nothing there, and let it dim all the rest.
+    brightness = np.linalg.norm(centers, axis=1)
+    lit = (brightness > NO_SIGNAL * brightness.max())[ArrayRows(sample.values).labels(centers)]
+    terms *= lit
     # Orthonormal terms make a coefficient's change the field's, and keep its mean logarithm at 0.
-    gram = terms @ terms.T / n_pixels + 1e-9 * np.eye(len(terms))
+    gram = terms @ terms.T / max(lit.sum(), 1) + 1e-9 * np.eye(len(terms))
     mixing = np.linalg.inv(np.linalg.cholesky(gram))[1:]
     values = np.ascontiguousarray(sample.values.T / unit, np.float32)
     basis = (mixing @ terms).astype(np.float32)
 
     trials = _trials(values, basis, powers[1:].sum(axis=1), centers / unit)
-    best = _choose(list(trials), n_pixels)
+    is_volume = sum(span.stop - span.start > 1 for span in box) == 3
+    best = _choose(list(trials), n_pixels, _VOLUME_COST if is_volume else _PLANE_COST)
     used = len(best.coefficients)
     coefficients = np.zeros((*[best.degree + 1] * len(box), n_channels))
     coefficients[*powers[: used + 1].T] = mixing[:used, : used + 1].T @ best.coefficients
-    return Field(coefficients, box), best.centers * unit
+    fitted = best.coefficients.T.astype(np.float32) @ basis[:used]
+    limits = np.clip([fitted.min(axis=1), fitted.max(axis=1)], -_MAX_LOG_GAIN, _MAX_LOG_GAIN)
+    return Field(coefficients, box, limits), best.centers * unit
 
 
-def _choose(trials: list[_Trial], n_pixels: int) -> _Trial:
+def _choose(trials: list[_Trial], n_pixels: int, cost: float) -> _Trial:
     """The highest degree that gains more than anatomy and noise would give it."""
     # A real field is spent after a few degrees. What the last two still gain is mostly anatomy.
     trickle = (trials[-3].scatter - trials[-1].scatter) / 2 if len(trials) > _MAX_DEGREE else 0
-    degree_cost = _DEGREE_COST + min(max(trickle, 0), _MAX_TRICKLE)
+    degree_cost = cost + min(max(trickle, 0), _MAX_TRICKLE)
     best = trials[0]
     for trial in trials[1:]:
         # Schwarz's criterion prices the fit to noise, which matters in small images.

@@ -129,7 +129,7 @@ def segment_image(
             classes = fit_spatial(method, grid, start, options)
         else:
             if field and field.degree:
-                pixels = pixels / field.gain(mask)
+                pixels = pixels / field.gain(mask.shape)
             shared = {"n_clusters": k, "random_state": random_state}
             classes = classify(make_method(method, **shared, **parameters), pixels, mask)
             # Some methods choose their own number of classes.

@@ -8,13 +8,11 @@ import numpy as np
 from softmeans._backends.arrays import ArrayRows
 from softmeans._methods.cmeans import FuzzyCMeans
 from softmeans.apps.image.sampling import Sample
-from softmeans.apps.image.segment.bias import Field, fit_field
+from softmeans.apps.image.segment.bias import NO_SIGNAL, Field, fit_field
 from softmeans.apps.image.segment.filters import denoise, window_mean
 from softmeans.apps.image.segment.grid import Grid
 from softmeans.apps.image.segment.noise import estimate_noise, remove_impulses
 
-# Noise can put a class without signal slightly below 0: this share of the brightest centre.
-_NEGATIVE_SLACK = 0.1
 # Cutting normal noise in two gives means this many deviations apart.
 _SPLIT_NOISE = 1.6
 _BLUR_ROUNDS = 3
@@ -46,7 +44,7 @@ def prepare(
     rare = None if rare is None else rare[grid.box]
     sample, centers = _first_centers(grid, planes, n_clusters, noise, rare, random_state)
     field = None
-    if bias and n_clusters > 1 and centers.min() > -_NEGATIVE_SLACK * centers.max():
+    if bias and n_clusters > 1 and centers.min() > -NO_SIGNAL * centers.max():
         common = np.arange(n_clusters)
         if rare is not None:
             # Their great contrast would be all that the field saw, so they and their class sit out.
@@ -90,5 +88,5 @@ def correct(grid: Grid, planes: np.ndarray, field: Field | None) -> np.ndarray:
     """Divide ``planes`` by the field, in place."""
     if field and field.degree:
         view = grid.view(planes)
-        view /= field.within_box().gain(grid.mask)
+        view /= field.within_box().gain(grid.mask.shape)
     return planes

@@ -52,7 +52,7 @@ class Segmentation:
         """The gain that multiplies the true image, in the image's shape. 1 if none was found."""
         if self._field is None:
             return without_lone_channel(np.broadcast_to(np.float32(1), self.image.pixels.shape))
-        return without_lone_channel(self._field.gain(self.mask))
+        return without_lone_channel(self._field.gain(self.mask.shape))
 
     @property
     def bias_degree(self) -> int | None:

@@ -104,6 +104,22 @@ def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path):
     assert result.length == 30
 
 
+def test_an_empty_packet_holds_the_picture(tmp_path):
+    """Theora stores a repeated frame so."""
+    source, path = write_clip(tmp_path / "a.mkv", montage(), g="1"), tmp_path / "a.nut"
+    with av.open(str(source)) as reader, av.open(str(path), "w") as writer:
+        copy = writer.add_stream_from_template(reader.streams.video[0])
+        for number, packet in enumerate(list(reader.demux())[:-1]):
+            kept = av.Packet(b"") if number == 10 else packet
+            kept.pts, kept.dts, kept.time_base = packet.pts, packet.dts, packet.time_base
+            kept.stream = copy
+            writer.mux(kept)
+    rows, pictures = run(path)
+    shown = [round(25 * float(row["seconds"])) for row in rows]
+    assert len(shown) == 4
+    np.testing.assert_array_equal(pictures, np.take(decoded(source), shown, axis=0))
+
+
 def test_a_frame_held_for_long_is_no_flash(tmp_path):
     frames = [*pan("A"), pan("B")[0], *pan("D")]
     times = np.arange(61) * 40 + 5000 * (np.arange(61) > 30)

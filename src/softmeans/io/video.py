@@ -115,7 +115,7 @@ class VideoFile:
         with self._open() as (container, stream):
             decoder = stream.codec_context
             fed = -1
-            for number, packet in enumerate(container.demux(stream)):
+            for number, packet in enumerate(_packets(container, stream)):
                 if not wanted:
                     return
                 if number < wanted[0].entry and packet.size:
@@ -193,7 +193,7 @@ class VideoFile:
             entry, started = 0, False
             # The packet that is stored last need not be shown last.
             last_packets: dict[int, deque[Any]] = defaultdict(lambda: deque(maxlen=_REORDER_DEPTH))
-            for packet in container.demux():
+            for packet in _packets(container):
                 if packet.size:
                     last_packets[packet.stream_index].append(packet)
                 if packet.stream is not stream:
@@ -254,6 +254,11 @@ class _Clock:
         if self._floats and self.time < expected - _CLOCK_RESTART:
             self._origin -= (expected - self.time) / self._tick
             self.time = expected
+
+
+def _packets(container: Any, *streams: Any) -> Iterator[Any]:
+    """An empty packet with a time holds the last picture. The decoder would take it for the end."""
+    return (packet for packet in container.demux(*streams) if packet.size or packet.dts is None)
 
 
 def _frame_rate(stream: Any) -> float:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.fft import dctn
-from scipy.spatial.distance import cdist
 
 from softmeans._extras import require
 from softmeans.apps.keyframes.sources import Picture
@@ -37,6 +35,8 @@ class Hashes(NamedTuple):
     bits: np.ndarray
 
     def distances(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        from scipy.spatial.distance import cdist
+
         return cdist(self.bits[rows], self.bits[columns], "hamming")
 
 
@@ -67,6 +67,8 @@ class WordCounts:
 
 def perceptual_hash(picture: Picture) -> np.ndarray:
     """63 bits: whether each low frequency, bar the constant, is above their median."""
+    from scipy.fft import dctn
+
     spectrum = dctn(picture.grey(_HASH_SIDE, _HASH_SIDE), norm="ortho")
     low = spectrum[:_HASH_BAND, :_HASH_BAND].ravel()[1:]
     return low > np.median(low)

@@ -2,13 +2,10 @@
 
 import heapq
 import math
-from collections.abc import Callable
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, fcluster, linkage
-from scipy.spatial.distance import squareform
 
 from softmeans.apps.keyframes.descriptors import Space
 from softmeans.apps.keyframes.shots import lasting
@@ -41,7 +38,7 @@ class Clustering(NamedTuple):
         """The largest cluster of each shot, and its others of at least ``least`` frames."""
         candidates: list[Scene] = []
         for rows in shots:
-            clusters = self._divide(rows, lambda tree: fcluster(tree, threshold, "distance"))
+            clusters = self._divide(rows, height=threshold)
             parts = [cluster.rows for cluster in clusters]
             candidates += compress(clusters, lasting(parts, self.weights, least))
         return candidates
@@ -54,7 +51,7 @@ class Clustering(NamedTuple):
         keys = np.array([scene.key for scene in scenes])
         lengths = np.array([self.weights[scene.rows].sum() for scene in scenes])
         distances = self.space.distances(keys, keys)
-        labels = cut_tree(_tree(distances), count).ravel()
+        labels = _average_linkage(distances, count=count)
         groups = [np.flatnonzero(labels == label) for label in range(count)]
         return [
             _joined(keys[_medoid(distances, group, lengths)], [scenes[i] for i in group])
@@ -70,18 +67,18 @@ class Clustering(NamedTuple):
         queue = sorted(map(ranked, scenes))
         while 0 < len(queue) < count and queue[0][0] < 0:
             *_, scene = heapq.heappop(queue)
-            for half in self._divide(scene.rows, lambda tree: cut_tree(tree, 2).ravel()):
+            for half in self._divide(scene.rows, count=2):
                 heapq.heappush(queue, ranked(half))
         return [scene for *_, scene in queue]
 
-    def _divide(self, rows: np.ndarray, cut: Callable[[np.ndarray], np.ndarray]) -> list[Scene]:
+    def _divide(self, rows: np.ndarray, count: int = 0, height: float = -1) -> list[Scene]:
         if len(rows) == 1:
             return [Scene(int(rows[0]), rows)]
         stride = math.ceil(len(rows) / self.max_points)
         points = rows[::stride]
         weights = np.add.reduceat(self.weights[rows], np.arange(0, len(rows), stride))
         distances = self.space.distances(points, points)
-        labels = cut(_tree(distances))
+        labels = _average_linkage(distances, count, height)
         row_labels = labels.repeat(stride)[: len(rows)]
         return [
             Scene(
@@ -114,8 +111,15 @@ def remove_redundant(
     return [_joined(group[0].key, group) for group in kept]
 
 
-def _tree(distances: np.ndarray) -> np.ndarray:
-    return linkage(squareform(distances, checks=False), "average")
+def _average_linkage(distances: np.ndarray, count: int, height: float = -1) -> np.ndarray:
+    """The labels of ``count`` clusters or, if that is 0, of those that form below ``height``."""
+    # Most shots are one cluster, and SciPy takes longer to load than a short clip does to read.
+    if distances.max() <= height:
+        return np.zeros(len(distances), int)
+    from scipy.cluster.hierarchy import cut_tree, fcluster, linkage
+
+    tree = linkage(distances[np.triu_indices(len(distances), 1)], "average")
+    return cut_tree(tree, count).ravel() if count else fcluster(tree, height, "distance")
 
 
 def _medoid(distances: np.ndarray, members: np.ndarray, weights: np.ndarray) -> int:

@@ -157,6 +157,18 @@ def test_bands_in_separate_files_are_one_image(segment, refusal, capfd):
     assert "area_km2_2" in Path("out/volumes.csv").read_text()
 
 
+def test_a_product_is_its_bands_without_its_flags(capfd):
+    for number, band in enumerate(SCENE):
+        save(f"LC08_T1_B{number}.TIF", band[None])
+    save("LC08_T1_QA_PIXEL.TIF", 4096.0 * (ROWS[None] % 2))
+    assert main(["segment", *map(str, sorted(Path().glob("*.TIF"))), "-k", "2"]) == 0
+    notes = " ".join(capfd.readouterr().err.split())
+    assert "B0, B1, B2, B3, B4 are the channels" in notes
+    assert "left out: LC08_T1_QA_PIXEL" in notes
+    with rasterio.open("LC08_T1-segments/labels.tif") as file:
+        np.testing.assert_array_equal(file.read(1), 1 + COLUMNS // 30)
+
+
 @pytest.mark.parametrize(("options", "side"), [([], 30), (["--blocks"], 120)])
 def test_quantize_spends_no_code_on_nodata(options, side):
     save("a.tif", np.where(HELD, SCENE, np.nan).astype(np.float32), nodata=np.nan)

@@ -88,7 +88,7 @@ def test_contrasts_are_one_image_and_subjects_are_rows_of_a_table(segment):
     )
     segment(*names)
     rows = list(csv.DictReader(Path("out/volumes.csv").read_text("utf-8-sig").splitlines()))
-    assert [row["image"] for row in rows] == names[::2]
+    assert [row["image"] for row in rows] == ["a/scan.nii", "b/scan.nii"]
     volumes = [[float(row[f"volume_ml_{j}"]) for j in (1, 2, 3)] for row in rows]
     np.testing.assert_allclose(
         volumes, np.outer([1e-3, 8e-3], np.bincount(truth.ravel())[1:]), rtol=0.01

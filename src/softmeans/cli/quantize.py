@@ -50,7 +50,8 @@ def quantize(
         result.write(folder)
     facts = result.summary()
     quality = "no loss" if facts["psnr"] is None else f"PSNR {facts['psnr']:.2f} dB"
-    say(f"{facts['n_clusters']} {'blocks' if blocks else 'colours'}, {quality}")
+    kind = "blocks" if blocks else "colours" if result.image.pixels.shape[-1] > 1 else "levels"
+    say(f"{facts['n_clusters']} {kind}, {quality}")
     say(
         f"Rate: {facts['bits_per_pixel']:.4g} bits per pixel "
         f"({facts['bits_per_pixel_with_codebook']:.4g} with the codebook), "

@@ -91,8 +91,10 @@ def segment(
     } | ({} if m is None else {"m": m})
     found = gather_images(images, stack, series)
     _say_how_grouped(found, len(images), stack)
-    sources, alone = [source for source, _ in found], len(found) == 1
-    out = out or Path(f"{file_stem(images[0])}-segments" if alone or not images[1:] else "segments")
+    sources, alone = [image.source for image in found], len(found) == 1
+    if out is None and images[1:]:
+        out = Path(f"{folder_names([sources[0].name])[0]}-segments" if alone else "segments")
+    out = out or Path(f"{file_stem(images[0])}-segments")
     with output_folder(
         out, "segment", [*images, mask, truth], [SUMMARY if alone else TABLE]
     ) as folder:
@@ -137,8 +139,15 @@ def _run(
 def _say_how_grouped(found: "list[Gathered]", n_files: int, stack: bool | None) -> None:
     if stack is not None:
         return
-    if joined := [parts for _, parts in found if parts[1:]]:
-        note(f"Note: {', '.join(joined[0])} are the channels of one image. --no-stack parts them.")
+    if stacked := next((image for image in found if image.parts[1:]), None):
+        name, parts = stacked.source.name, ", ".join(stacked.parts)
+        note(f"Note: {parts} are the channels of one image, {name}. --no-stack parts them.")
+    if skipped := [name for image in found for name in image.skipped]:
+        note(f"Note: these hold flags or angles, and are left out: {', '.join(skipped)}.")
+    if stacked and (apart := [image.source.name for image in found if not image.parts[1:]]):
+        note(
+            f"Note: these differ in grid or name, and are images of their own: {', '.join(apart)}."
+        )
     elif len(found) == n_files > 1:
         note("Note: each file is an image of its own. --stack makes them the channels of one.")
 

@@ -15,13 +15,16 @@ from softmeans.io.images.rasters import footprint
 from softmeans.io.images.reading import file_stem, find_images, pick_series, stack_channels
 
 _CONTRAST = re.compile(r"(?i)(?<![a-z])(t1(ce|gd|c)?|t2(star)?|flair|pd)w?(?![a-z\d])")
+# Products of Landsat and Sentinel-2 also hold bit flags, class codes and the sun's angles.
+_NO_BAND = re.compile(r"(?i)[_.](b?qa|scl|fmask|[sv][az]a)(?![a-z])")
 
 
 class Gathered(NamedTuple):
-    """An image, and the names of the files or series that are its channels."""
+    """An image, what tells its files or series apart, and the names of those left out."""
 
     source: Source
     parts: list[str]
+    skipped: list[str]
 
 
 def gather_images(
@@ -45,7 +48,7 @@ def gather_images(
         for position, (name, read) in enumerate(sources):
             words = [label] * (len(inputs) > 1 or len(sources) == 1) + [name] * (len(sources) > 1)
             groups[subject or (path, position)].append(Source(" ".join(words), read))
-    return [_joined(group) for group in groups.values()]
+    return [_joined(group, bands_only=stack is None) for group in groups.values()]
 
 
 def _labels(paths: list[Path]) -> list[str]:
@@ -65,9 +68,17 @@ def _subject(path: Path) -> object:
     return footprint(path)
 
 
-def _joined(sources: list[Source]) -> Gathered:
-    names = [source.name for source in sources]
-    return Gathered(Source(names[0], functools.partial(_read_all, sources)), names)
+def _joined(sources: list[Source], bands_only: bool) -> Gathered:
+    kept = [source for source in sources if not (bands_only and _NO_BAND.search(source.name))]
+    names = [source.name for source in kept or sources]
+    skipped = [source.name for source in sources if source.name not in names]
+    # The words that the files share name the scene or the subject, and the others its channels.
+    words = [re.findall(r"[\W_]*[^\W_]+", name) for name in names]
+    shared = [word for word in words[0] if all(word in others for others in words)]
+    parts = ["".join(word for word in own if word not in shared).lstrip("_-. ") for own in words]
+    name = names[1:] and "".join(shared).lstrip("_-. ")
+    read = functools.partial(_read_all, kept or sources)
+    return Gathered(Source(name or names[0], read), parts, skipped)
 
 
 def _read_all(sources: list[Source]) -> Image:

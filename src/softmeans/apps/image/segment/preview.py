@@ -18,6 +18,8 @@ _PANEL, _GAP, _LINE, _SWATCH = 460, 12, 30, 16
 _FLATTEST, _TALLEST = 0.25, 1.5
 _LEGEND_CLASSES = 12
 _WHITE = 255, 255, 255
+# By the number of channels, those that are shown as red, green and blue.
+_SHOWN_AS = {1: [[0], [0], [0]], 2: [[0], [1], [0]], 3: [[0], [1], [2]]}
 
 
 def write_preview(result: Segmentation, path: Path) -> None:
@@ -104,16 +106,19 @@ def _cuts(
 def _shader(samples: list[np.ndarray]) -> Callable[[np.ndarray], np.ndarray]:
     """Maps pixels to RGB bytes, over a range that bright spots and nodata do not stretch."""
     values = np.concatenate(samples)
-    is_rgb = values.shape[-1] == 3
-    is_photograph = is_rgb and values.dtype == np.uint8
-    low, high = (
-        (0, 255) if is_photograph or not values.size else np.quantile(values, [0.005, 0.995])
-    )
+    n_channels = values.shape[-1]
+    if not values.size or (n_channels == 3 and values.dtype == np.uint8):
+        low, high = 0, 255
+    else:
+        # Stretching red, green and blue apart would change the colours.
+        low, high = np.quantile(values, [0.005, 0.995], axis=None if n_channels == 3 else 0)
+    # Bands run from blue to infrared, so the last third shows as red.
+    thirds = _SHOWN_AS.get(n_channels) or np.array_split(np.arange(n_channels), 3)[::-1]
 
     def shade(pixels: np.ndarray) -> np.ndarray:
         within = np.nan_to_num(pixels.astype(np.float64)).clip(low, high)
-        scaled = (within - low) / (high - low or 1)
-        scaled = scaled if is_rgb else scaled.mean(axis=-1, keepdims=True).repeat(3, axis=-1)
-        return (255 * scaled).round().astype(np.uint8)
+        scaled = (within - low) / np.where(high > low, high - low, 1)
+        colors = np.stack([scaled[..., third].mean(axis=-1) for third in thirds], axis=-1)
+        return (255 * colors).round().astype(np.uint8)
 
     return shade

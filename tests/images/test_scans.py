@@ -109,6 +109,14 @@ def test_voxel_volumes_come_from_the_affine(cases):
     )
 
 
+def test_an_affine_that_all_but_flattens_the_volume_still_gets_a_preview(segment):
+    header = nibabel.Nifti1Header()
+    header.set_sform(np.array([[1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 1e-30, 0], [0, 0, 0, 1]]), 1)
+    nibabel.Nifti1Image(phantom(skull=False)[0], None, header).to_filename("a.nii")
+    segment("a.nii")
+    assert Path("out/preview.png").exists()
+
+
 @pytest.mark.parametrize("name", ["a.mgz", "a.mgh", "a.img", "A.NII.GZ"])
 def test_other_formats_keep_their_place(name, segment):
     affine = np.array([[-2, 0, 0, 9], [0, 0, 3, -7], [0, -1, 0, 5], [0, 0, 0, 1.0]])

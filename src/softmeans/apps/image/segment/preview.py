@@ -83,8 +83,9 @@ def _cuts(
     if image.header is not None:
         # Superior, then anterior, points up, and the subject's right is on the right.
         orientations = require("nibabel.orientations", "image")
-        affine = image.header.get_best_affine()
-        turn = orientations.io_orientation(affine) if np.linalg.det(affine) else np.c_[:3, [1] * 3]
+        turn = orientations.io_orientation(image.header.get_best_affine())
+        # An affine that flattens the volume says nothing of its axes.
+        turn = np.c_[:3, [1] * 3] if np.isnan(turn).any() else turn
         shape = (*mask.shape, 1)[:3]
         volumes = [mask.reshape(shape), *(layer.reshape(*shape, -1) for layer in layers)]
         upright = (orientations.apply_orientation(volume, turn) for volume in volumes)

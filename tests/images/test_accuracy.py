@@ -117,6 +117,13 @@ def test_one_setting_serves_every_noise_level(deviation, accuracy):
     assert result.bias_degree == 0
 
 
+def test_the_quick_start_of_a_large_clean_image_ends_at_the_same_centres(monkeypatch):
+    image = gaussian(ndimage.gaussian_filter(50.0 * blobs((150, 150), 5), 3), 0.5)
+    expected = segment_image(image, 4, bias=False, tol=1e-5).centers
+    monkeypatch.setattr("softmeans.apps.image.segment.fitting._LARGE", 2000)
+    np.testing.assert_allclose(segment_image(image, 4, bias=False).centers, expected, atol=0.3)
+
+
 def test_thin_lines_in_a_clean_image_survive():
     drawing = np.eye(64, dtype=np.uint8)
     drawing[20], drawing[5, 50] = 1, 1

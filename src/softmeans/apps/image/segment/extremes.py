@@ -40,8 +40,10 @@ def settle_extremes(
     def is_far(values: np.ndarray) -> np.ndarray:
         return (values < low - width) | (values > high + width)
 
-    axes = tuple(range(mask.ndim))
-    if not is_far(np.array([np.fmin.reduce(pixels, axes), np.fmax.reduce(pixels, axes)])).any():
+    # One axis first, since NumPy is slow to reduce all but a short last one.
+    axes = tuple(range(mask.ndim - 1))
+    ends = [extreme.reduce(extreme.reduce(pixels), axes) for extreme in (np.fmin, np.fmax)]
+    if not is_far(np.array(ends)).any():
         return Extremes(pixels)
     far = is_far(pixels).any(axis=-1) & mask
     if not far.any():

@@ -7,6 +7,7 @@ import numpy as np
 
 from softmeans._backends.arrays import ArrayRows
 from softmeans._engine.driver import Settings, converge
+from softmeans._methods.cmeans import FuzzyCMeans
 from softmeans._validation import check_integer, check_number
 from softmeans.apps.image.centers import darkest_first
 from softmeans.apps.image.sampling import Sample
@@ -22,6 +23,8 @@ from softmeans.apps.image.segment.spatial import (
 )
 from softmeans.exceptions import warn
 
+# A clean image has noise below this share of its RMS radius, and a large one this many pixels.
+_CLEAN, _LARGE = 0.05, 1 << 20
 # Each method's own parameters.
 SPATIAL_METHODS = {
     "adaptive": (),
@@ -62,7 +65,13 @@ def fit_spatial(name: str, grid: Grid, start: Prepared, options: SpatialOptions)
     method = _build(name, grid, start, options, spread)
     rows = ArrayRows(start.planes.T)
     settings = Settings(len(start.centers), max_iter=options.max_iter, tol=options.tol)
-    run = converge(rows, method, start.centers[darkest_first(start.centers)], spread, settings)
+    centers = start.centers[darkest_first(start.centers)]
+    if name == "adaptive" and np.sum(start.noise**2) < _CLEAN**2 * spread and grid.size > _LARGE:
+        # Neighbours hardly move its centres, so plain passes over a part spare most full ones.
+        part = Sample(grid.view(start.planes), grid.mask, min(grid.size // 8, _LARGE)).values
+        plain = FuzzyCMeans(len(centers), m=options.m, init=centers, tol=options.tol / 4)
+        centers = plain.fit(part).cluster_centers_
+    run = converge(rows, method, centers, spread, settings)
     if not run.converged:
         warn(f"The classes were still changing after max_iter={options.max_iter} passes.")
     order, u = darkest_first(run.state), method.memberships

@@ -26,7 +26,9 @@ class Grid:
         self._workers, self._image_shape, self.box = workers, mask.shape, _bounding_box(mask)
         extents = np.array(mask[self.box].shape)
         # With the longest axis first, neighbours lie close in memory whatever the image's shape.
-        self._axes = np.argsort(-extents, kind="stable")
+        # They do so in an ordinary picture too, which is slow to turn.
+        is_ordinary = mask.ndim == 2 and extents[1] < _BLOCK_PIXELS // 4
+        self._axes = np.arange(2) if is_ordinary else np.argsort(-extents, kind="stable")
         rims = (extents[self._axes] > 1).astype(int)
         self._shape = tuple(extents[self._axes] + 2 * rims)
         self._core = tuple(slice(rim, n - rim) for rim, n in zip(rims, self._shape, strict=True))

@@ -47,9 +47,11 @@ class Frame:
         self._pixel_aspect = pixel_aspect
 
     def sampled(self, width: int, height: int) -> np.ndarray:
+        """RGB at evenly spread points."""
         return self._scaled(width, height, "rgb24", "POINT")
 
     def grey(self, width: int, height: int) -> np.ndarray:
+        """The mean luma of each cell of a grid."""
         return self._scaled(width, height, "gray", "AREA")
 
     def _scaled(self, width: int, height: int, colours: str, method: str) -> np.ndarray:

@@ -1,17 +1,16 @@
 """`extract_keyframes`: from a video to its key frames."""
 
 import functools
-import math
 import os
 import warnings
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
-from numbers import Integral
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from softmeans._backends.threads import one_blas_thread
+from softmeans._validation import check_choice, check_integer, check_number
 from softmeans.apps.keyframes import descriptors
 from softmeans.apps.keyframes.footage import Footage
 from softmeans.apps.keyframes.result import Keyframes
@@ -109,19 +108,15 @@ def extract_keyframes(
 def _check_options(
     n_frames: Any, descriptor: Any, method: Any, threshold: float, fps: float | None
 ) -> None:
-    if n_frames is not None and (not isinstance(n_frames, Integral) or n_frames < 1):
-        raise ValueError(f"The number of key frames must be a whole number from 1, not {n_frames}.")
-    if not callable(descriptor) and descriptor not in get_args(Descriptor):
-        names = ", ".join(get_args(Descriptor))
-        raise ValueError(f"descriptor must be a function or one of {names}, not {descriptor!r}.")
-    if method not in get_args(Method):
-        raise ValueError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}.")
-    if method == "drift" and n_frames:
+    if n_frames is not None:
+        check_integer("The number of key frames", n_frames)
+    if not callable(descriptor):
+        check_choice("descriptor", descriptor, get_args(Descriptor))
+    if check_choice("method", method, get_args(Method)) == "drift" and n_frames:
         raise ValueError("The drift method finds its own count. Change its threshold instead.")
-    if not 0 < threshold <= 1:
-        raise ValueError(f"threshold must be above 0 and at most 1, not {threshold}.")
-    if fps is not None and not 0 < fps < math.inf:
-        raise ValueError(f"fps must be a positive number, not {fps}.")
+    check_number("threshold", threshold, high=1)
+    if fps is not None:
+        check_number("fps", fps)
 
 
 def _open(

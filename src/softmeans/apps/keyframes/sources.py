@@ -2,27 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from softmeans.io.video import Address
-
-Kept = TypeVar("Kept")
-
-
-class Picture(Protocol):
-    """One frame, in 8 bits."""
-
-    def sampled(self, width: int, height: int) -> np.ndarray:
-        """RGB at evenly spread points."""
-
-    def grey(self, width: int, height: int) -> np.ndarray:
-        """The mean luma of each cell of a grid."""
-
-    def upright(self) -> np.ndarray:
-        """The whole picture in RGB, as a player shows it."""
+from softmeans.io.video import Address, Frame, Kept
 
 
 class ArrayPicture:
@@ -54,17 +39,15 @@ class ArrayPicture:
         return _as_rgb(self._pixels)
 
 
-class FeatureRow:
+# One frame in 8 bits, from a file or an array.
+Picture = Frame | ArrayPicture
+
+
+class FeatureRow(ArrayPicture):
     """A frame known only by the user's features. It looks plain grey, so it makes no cuts."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self._values = values
-
-    def sampled(self, width: int, height: int) -> np.ndarray:
-        return np.full((height, width, 3), 128, np.uint8)
-
-    def grey(self, width: int, height: int) -> np.ndarray:
-        return np.full((height, width), 128, np.uint8)
+        self._values, self._pixels = values, np.full((1, 1, 3), 128, np.uint8)
 
     def upright(self) -> np.ndarray:
         return self._values

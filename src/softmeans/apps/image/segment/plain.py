@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from softmeans._kernels.compiler import compiled
 from softmeans.apps.image.centers import darkest_first, fit_centers
 
 _MAX_LEVELS = 1 << 16
@@ -74,19 +73,10 @@ def _masked(pixels: np.ndarray, mask: np.ndarray) -> _Pixels:
     codes = (
         (values - low).astype(np.uint16) if values.itemsize > 1 else (values - low).view(np.uint8)
     )
-    counts = _histogram(codes)
+    counts = np.bincount(codes)
     used = np.flatnonzero(counts)
     positions = (np.cumsum(counts > 0) - 1).astype(codes.dtype)
-    return _Pixels(mask, (used + float(low))[:, None], positions[codes], counts[used])
-
-
-@compiled
-def _histogram(codes: np.ndarray) -> np.ndarray:
-    """np.bincount would first copy the codes to 64 bits."""
-    counts = np.zeros(_MAX_LEVELS)
-    for code in codes:
-        counts[code] += 1
-    return counts
+    return _Pixels(mask, (used + float(low))[:, None], positions[codes], counts[used] * 1.0)
 
 
 def _memberships(

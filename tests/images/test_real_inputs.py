@@ -17,6 +17,11 @@ def test_a_shaded_scan_of_tinted_paper_is_evened_out():
     assert np.mean((segment_image(scan, 2).labels == 0) == ink) > 0.99
 
 
+def test_a_colour_film_gets_no_field():
+    frame = np.stack([DISC * 200, COLUMNS, ROWS], axis=-1).astype(np.uint8)
+    assert segment_image(np.stack([frame] * 5)).bias_degree is None
+
+
 @pytest.mark.parametrize(
     "mask",
     [

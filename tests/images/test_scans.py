@@ -74,6 +74,8 @@ def test_a_real_head_gives_the_volumes_of_its_stripped_brain():
     head, brain = (segment_image(TEMPLATES / f"{name}.nii.gz") for name in ("ch2", "ch2bet"))
     assert (head.brain_found, brain.brain_found) == (True, False)
     np.testing.assert_allclose(head.volumes_ml[1:], brain.volumes_ml[1:], rtol=0.05)
+    with_skull = np.asarray(head.image.pixels[::2, ::2, ::2])
+    assert segment_image(with_skull, 4, mask=True).bias_degree == 0
 
 
 def test_contrasts_are_one_image_and_subjects_are_rows_of_a_table(segment):

@@ -64,6 +64,7 @@ class _Trial(NamedTuple):
     coefficients: np.ndarray
     objective: float
     variance: float
+    limits: np.ndarray
 
     @property
     def scatter(self) -> float:
@@ -82,13 +83,13 @@ def fit_field(
     unit = np.sqrt(np.mean(sample.values**2))
     powers, terms = _polynomials(sample.positions, box)
     # Pixels without signal get no field. It would cost nothing there, and let it dim all the rest.
-    brightness = np.linalg.norm(centers, axis=1)
-    lit = (brightness > NO_SIGNAL * brightness.max())[ArrayRows(sample.values).labels(centers)]
+    values = np.ascontiguousarray(sample.values.T / unit, np.float32)
+    has_signal = (centers >= NO_SIGNAL * centers.max(axis=0)).all(axis=1)
+    lit = has_signal[ArrayRows(values.T).labels(centers / unit)]
     terms *= lit
     # Orthonormal terms make a coefficient's change the field's, and keep its mean logarithm at 0.
     gram = terms @ terms.T / max(lit.sum(), 1) + 1e-9 * np.eye(len(terms))
     mixing = np.linalg.inv(np.linalg.cholesky(gram))[1:]
-    values = np.ascontiguousarray(sample.values.T / unit, np.float32)
     basis = (mixing @ terms).astype(np.float32)
 
     trials = _trials(values, basis, powers[1:].sum(axis=1), centers / unit)
@@ -97,9 +98,7 @@ def fit_field(
     used = len(best.coefficients)
     coefficients = np.zeros((*[best.degree + 1] * len(box), n_channels))
     coefficients[*powers[: used + 1].T] = mixing[:used, : used + 1].T @ best.coefficients
-    fitted = best.coefficients.T.astype(np.float32) @ basis[:used]
-    limits = np.clip([fitted.min(axis=1), fitted.max(axis=1)], -_MAX_LOG_GAIN, _MAX_LOG_GAIN)
-    return Field(coefficients, box, limits), best.centers * unit
+    return Field(coefficients, box, best.limits), best.centers * unit
 
 
 def _choose(trials: list[_Trial], n_pixels: int, cost: float) -> _Trial:
@@ -135,8 +134,13 @@ def _trials(
         coefficients = np.pad(coefficients, [(0, n_terms - len(coefficients)), (0, 0)])
         run = converge(rows, method, method.join(centers, coefficients), 1, settings)
         centers, coefficients = method.split(run.state)
+        field = coefficients.T.astype(np.float32) @ basis[:n_terms]
+        limits = np.array([field.min(axis=1), field.max(axis=1)])
+        # No lamp or coil is so uneven. The field has begun to move things from class to class.
+        if np.ptp(limits, axis=0).max() > _MAX_LOG_GAIN:
+            return
         variance = float(method.corrected(coefficients).var(axis=1).sum()) * values.shape[1]
-        yield _Trial(degree, centers, coefficients, run.objective, max(variance, 1e-30))
+        yield _Trial(degree, centers, coefficients, run.objective, max(variance, 1e-30), limits)
 
 
 class _CentersAndField(Iteration):

@@ -70,7 +70,7 @@ def fit_spatial(name: str, grid: Grid, start: Prepared, options: SpatialOptions)
         # Neighbours hardly move its centres, so plain passes over a part spare most full ones.
         part = Sample(grid.view(start.planes), grid.mask, min(grid.size // 8, _LARGE)).values
         plain = FuzzyCMeans(len(centers), m=options.m, init=centers, tol=options.tol / 4)
-        centers = plain.fit(part).cluster_centers_
+        centers = plain.fit(part.astype(np.float32)).cluster_centers_.astype(np.float64)
     run = converge(rows, method, centers, spread, settings)
     if not run.converged:
         warn(f"The classes were still changing after max_iter={options.max_iter} passes.")

@@ -34,7 +34,7 @@ def choose_mask(image: Image, given: Any, n_clusters: int) -> tuple[np.ndarray, 
         image.check_grid(other, "mask")
         parts += [np.asarray(_marked(other.pixels).any(axis=-1)), other.visible]
     elif given is None and parts[0] is None and len(image.shape) == 3:
-        brain = _brain(image, n_clusters)
+        brain = brain_of(image, n_clusters)
         parts += [_find_body(pixels, n_clusters) if brain is None else brain]
     elif given is None and parts[0] is None and image.georeference:
         parts += [_off_collar(pixels)]
@@ -64,8 +64,8 @@ def _marked(values: np.ndarray) -> np.ndarray:
     return values > top / 2 if has_plateau and probes.min() < (1 - _FULL) * top else marked
 
 
-def _brain(image: Image, n_clusters: int) -> np.ndarray | None:
-    """A plain ball in a shell has the outline of a head, but no tissues in it."""
+def brain_of(image: Image, n_clusters: int) -> np.ndarray | None:
+    """None unless it is a head. A plain ball in a shell has the outline of one, but no tissues."""
     # SciPy's filters take 0.15 s to load, and pictures do without them.
     from softmeans.apps.image.segment.brain import find_brain
 

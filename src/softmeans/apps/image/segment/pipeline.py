@@ -12,7 +12,7 @@ from softmeans.apps.image.sampling import Sample
 from softmeans.apps.image.segment.extremes import Extremes, settle_extremes
 from softmeans.apps.image.segment.fitting import SPATIAL_METHODS, SpatialOptions, fit_spatial
 from softmeans.apps.image.segment.grid import Grid
-from softmeans.apps.image.segment.masks import choose_mask
+from softmeans.apps.image.segment.masks import brain_of, choose_mask
 from softmeans.apps.image.segment.plain import classify
 from softmeans.apps.image.segment.preparation import correct, prepare
 from softmeans.apps.image.segment.result import Segmentation
@@ -59,7 +59,7 @@ def segment_image(
         ``"flicm"``, or any name from ``softmeans methods``, which then sees intensities alone.
     bias : bool or None, default=None
         Whether to look for a bias field. None does so with the default method, except in
-        rasters, and in 2-D pictures of several hues or bands.
+        rasters, and in pictures of several hues or bands.
     noise : float or None, default=None
         The noise deviation in the image's units. None estimates it, and 0 turns smoothing off.
     spacing : sequence of float or None, default=None
@@ -99,6 +99,7 @@ def segment_image(
     if noise is not None:
         check_number("noise", noise, allow_low=True)
 
+    keeps_skull = mask is True and len(image.shape) == 3
     mask, brain_found = choose_mask(image, mask, k)
     sample = Sample(pixels, mask)
     if not sample.holds(k) and (count := len(np.unique(pixels[mask], axis=0))) < k:
@@ -120,7 +121,10 @@ def segment_image(
         if options or bias:
             grid, rare = Grid(mask, spacing, workers), extremes.rare
             deviation = None if noise is None else noise / units
-            start = prepare(grid, grid.planes(pixels), k, deviation, bias, rare, random_state)
+            # A field would take the bright fat of the scalp for a gain.
+            brain = brain_of(image, k) if bias and keeps_skull else None
+            shaded = None if not bias else mask if brain is None else brain
+            start = prepare(grid, grid.planes(pixels), k, deviation, shaded, rare, random_state)
             field, found_noise = start.field, start.noise * units
         if options:
             # The published methods take their start and field from the smoothed image, no more.
@@ -153,7 +157,8 @@ def segment_image(
 
 def _may_be_shaded(image: Image, sample: Sample) -> bool:
     """A coil or a lamp shades an image. The broad changes of a landscape are the land itself."""
-    if len(image.shape) == 3:
+    is_film = image.pixels.shape[-1] == 3 and image.pixels.dtype.kind == "u" and not image.unit
+    if len(image.shape) == 3 and not is_film:
         return True
     is_scene = image.georeference is not None or image.pixels.shape[-1] > 3
     return not is_scene and _has_one_hue(sample.values)

@@ -33,23 +33,22 @@ def prepare(
     planes: np.ndarray,
     n_clusters: int,
     deviation: np.ndarray | None,
-    bias: bool,
+    shaded: np.ndarray | None,
     rare: np.ndarray | None,
     random_state: Any,
 ) -> Prepared:
-    """Overwrites ``planes``. A gain means nothing in a signed image, which therefore gets none."""
+    """Overwrites ``planes``. A field is fitted to the ``shaded`` pixels, if no class is signed."""
     remove_impulses(grid, planes)
     noise = estimate_noise(Sample(grid.view(planes), grid.mask)) if deviation is None else deviation
     planes = denoise(grid, planes, noise)
     rare = None if rare is None else rare[grid.box]
-    sample, centers = _first_centers(grid, planes, n_clusters, noise, rare, random_state)
+    clearest, centers = _first_centers(grid, planes, n_clusters, noise, rare, random_state)
     field = None
-    if bias and n_clusters > 1 and centers.min() > -NO_SIGNAL * centers.max():
-        common = np.arange(n_clusters)
-        if rare is not None:
-            # Their great contrast would be all that the field saw, so they and their class sit out.
-            sample = Sample(grid.view(planes), grid.mask & ~rare)
-            common = np.unique(ArrayRows(sample.values).labels(centers))
+    if shaded is not None and n_clusters > 1 and centers.min() > -NO_SIGNAL * centers.max():
+        # Rare pixels' contrast would be all that the field saw, so they and their class sit out.
+        fitted = grid.mask & shaded[grid.box]
+        sample = Sample(grid.view(clearest), fitted if rare is None else fitted & ~rare)
+        common = np.unique(ArrayRows(sample.values.astype(np.float32)).labels(centers))
         field, centers[common] = fit_field(sample, grid.box, centers[common])
     return Prepared(correct(grid, planes, field), noise, centers, field)
 
@@ -61,8 +60,8 @@ def _first_centers(
     noise: np.ndarray,
     rare: np.ndarray | None,
     random_state: Any,
-) -> tuple[Sample, np.ndarray]:
-    """Centres from plain FCM, and the sample that they fit.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The planes that show the classes best, and their centres from plain FCM.
 
     FCM would rather split a large noisy class than find a small one. Centres as close as the noise
     are the sign of that, and a blurred image then shows whether they can stand farther apart.
@@ -73,11 +72,11 @@ def _first_centers(
         # A sample can miss a tiny class, but then it has too few values to go round.
         rows = sample.values if sample.holds(n_clusters) else planes[:, grid.inside].T
         start = FuzzyCMeans(n_clusters, m=2, random_state=random_state)
-        centers = start.fit(rows).cluster_centers_.astype(np.float64)
+        centers = start.fit(rows.astype(np.float32)).cluster_centers_.astype(np.float64)
         gaps = np.linalg.norm(centers[:, None] - centers, axis=2)
         gap = gaps[np.triu_indices(n_clusters, 1)].min(initial=np.inf)
         if gap > widest:
-            widest, best = gap, (sample, centers)
+            widest, best = gap, (planes, centers)
         if widest >= _SPLIT_NOISE * np.linalg.norm(noise):
             break
         planes = window_mean(grid, window_mean(grid, planes))

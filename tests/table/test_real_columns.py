@@ -75,7 +75,7 @@ def test_a_far_negative_code_is_a_gap_among_losses_too(customers):
 
 def test_numbered_categories_however_a_new_file_writes_them(run, customers):
     frame = customers.frame.with_columns(plan_code=np.array([101, 422, 205])[customers.truth])
-    trained = run("cluster", frame, "-k", 3)
+    trained = run("cluster", frame, "-k", 3, "--ignore", "channel")
     assert trained.csv("centers")["plan_code=101"][0] > 0.99
     scored = run("predict", "out", frame.cast({"plan_code": float}), out="scored")
     assert scored.csv()["distance"].equals(trained.csv()["distance"])

@@ -217,7 +217,9 @@ def test_a_column_with_the_weight_2_counts_twice(run, customers, refusal):
     frame = customers.frame
     twice = frame.with_columns(age2="age", channel2="channel")
     weighted = run("cluster", frame, "-k", 3, "--method", "kmeans", "--column-weights", "age,ch*=2")
-    expected = cluster_table(twice, 3, method="kmeans").columns["distance"]
+    expected = cluster_table(twice, 3, method="kmeans", columns=twice.columns[1:]).columns[
+        "distance"
+    ]
     np.testing.assert_allclose(weighted.csv()["distance"], expected)
     from_python = cluster_table(frame, 3, method="kmeans", column_weights={"age": 2, "channel": 2})
     np.testing.assert_allclose(from_python.columns["distance"], expected)

@@ -20,7 +20,7 @@ def test_counts_and_a_sheet_give_patterns_figures_and_lists(run, experiment):
     assert (summary["n_clusters"], summary["confidence"]) == (4, "clear")
     np.testing.assert_array_equal(labels[truth >= 0], truth[truth >= 0] + 1)
     assert np.mean(labels[truth == -1] == 0) > 0.85
-    assert "50 genes without 10 normalised reads in 2 samples" in result.stderr
+    assert "50 genes reaching 10 normalised reads in fewer than 2 samples" in result.stderr
     assert summary["n_core"] >= 400 > 100 * summary["n_core_shuffled"]
     assert np.corrcoef(list(summary["size_factors"].values()), experiment.depths)[0, 1] > 0.99
     assert result.csv("centers").columns[1:8:3] == ["wt 0 h", "wt 4 h", "ko 0 h"]

@@ -157,7 +157,9 @@ def _cluster(
     task = functools.partial(_tally, model, measures)
     batches = source.map(task, table.schema, (own, table.notes, prepared.notes))
     parts, on_reading, on_preparing = zip(*batches, strict=True)
-    notes = [*chain(*on_reading), *plan.notes, *chain(*on_preparing), *remarks]
+    # How ids and free text were read changes nothing, since they are written back as they came.
+    read = [note for note in chain(*on_reading) if note.column not in roles.unaveraged]
+    notes = [*read, *plan.notes, *chain(*on_preparing), *remarks]
     if len(table.values) < source.n_rows:
         notes.append(Note(_SAMPLED, count=len(table.values)))
     totals = functools.reduce(Totals.plus, parts)

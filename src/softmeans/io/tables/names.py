@@ -11,14 +11,14 @@ from softmeans.io.tables.notes import listed, quoted
 
 
 class Names:
-    """The names of the columns of the table ``source``. Case and spacing do not matter."""
+    """The names of the columns of the table ``source``. Case, spaces and _ do not matter."""
 
     def __init__(self, names: list[str], source: str) -> None:
         self._names, self._source = names, source
-        self._known = {fold(name): name for name in reversed(names)} | {n: n for n in names}
+        self._known = {_key(name): name for name in reversed(names)} | {n: n for n in names}
 
     def get(self, name: str) -> str | None:
-        return self._known.get(name) or self._known.get(fold(name))
+        return self._known.get(name) or self._known.get(_key(name))
 
     def find(self, name: str) -> str:
         if found := self.get(name):
@@ -54,6 +54,10 @@ class Names:
                 start, stop = sorted([self._names.index(first), self._names.index(last)])
                 return self._names[start : stop + 1]
         return []
+
+
+def _key(name: str) -> str:
+    return fold(name.replace("_", " ")) or name
 
 
 def numbered(names: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import polars as pl
 from softmeans.apps.table.describe.clustering import Clustering
 from softmeans.apps.table.describe.descriptions import standing_out
 from softmeans.apps.table.naming import NAME_COLUMN, with_names
-from softmeans.apps.table.prepare.roles import ANNOTATION, IGNORED, SPARSE
+from softmeans.apps.table.prepare.roles import DESCRIBED
 from softmeans.io.tables.names import numbered
 from softmeans.io.tables.notes import shortened
 from softmeans.report.findings import MAX_CLUSTERS, Grid, Trait, cluster_title, readable
@@ -42,11 +42,20 @@ class Averages:
         self.effects = effects[:, : found.n_features]
 
     def traits(self, cluster: int) -> list[Trait]:
-        effects, features, shown = self.effects[cluster], self._features, self._shown
-        return [
-            Trait(shortened(features[j].name), shown(cluster, j), shown(_OVERALL, j), effects[j])
-            for j in standing_out(features, self.effects, cluster)
-        ]
+        positions = standing_out(self._features, self.effects, self._values, cluster)
+        return [self._trait(cluster, j) for j in positions]
+
+    def _trait(self, cluster: int, j: int) -> Trait:
+        feature, effect = self._features[j], self.effects[cluster, j]
+        if not feature.is_flag:
+            shown = self._shown(cluster, j), self._shown(_OVERALL, j)
+            return Trait(shortened(feature.name), *shown, effect)
+        # A mean of 1.03 for a code of 1 or 2 would say little.
+        (value, own), (_, overall) = (
+            feature.share_of(effect > 0, self._values[i, j]) for i in (cluster, _OVERALL)
+        )
+        name = shortened(f"{feature.name}={value}")
+        return Trait(name, f"{own:z.0%}", f"{overall:z.0%}", abs(effect))
 
     def grid(self, shown: np.ndarray) -> Grid:
         """A row for each of the clustered features at the positions ``shown``."""
@@ -59,15 +68,14 @@ class Averages:
         columns = [
             positions
             for name, positions in self._other_columns().items()
-            if reasons.get(name) in (IGNORED, SPARSE, ANNOTATION)
-            and self._explained[positions].any()
+            if reasons.get(name) in DESCRIBED and self._explained[positions].any()
         ]
         if not columns:
             return None
         shown: list[int] = []
         for positions in columns:
             shown += sorted(sorted(positions, key=lambda j: -self._explained[j])[:_MAX_LEVELS])
-        caption = "These had no say in the clusters. Those that differ most come first."
+        caption = "These were not clustered. Those that differ most come first."
         return self._grid("Other columns", shown[:_MAX_CARRIED], caption, sum(map(len, columns)))
 
     def frame(self) -> pl.DataFrame:
@@ -124,4 +132,6 @@ class Averages:
             return f"{value:.2f} ({feature.answer(value)})"
         if not _PLAIN_DEVIATIONS[0] < deviation < _PLAIN_DEVIATIONS[1]:
             return readable(value)
-        return f"{value:z,.{max(math.ceil(1.5 - math.log10(deviation)), 0)}f}"
+        # A year has no separator.
+        mark = "" if 1800 < value < 2100 and deviation < 100 else ","
+        return f"{value:z{mark}.{max(math.ceil(1.5 - math.log10(deviation)), 0)}f}"

@@ -6,22 +6,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from softmeans._charts.names import one_line
-from softmeans.apps.table.prepare.base import Feature, as_text
+from softmeans.apps.table.prepare.base import Feature
 from softmeans.io.tables.notes import shortened
 
 _MAX_TRAITS, _LONGEST_NAME = 4, 50
+# A category that fewer of a cluster's rows have does not describe it, however rare it is elsewhere.
+_MIN_SHARE = 0.15
 # In standard deviations.
 _MIN_EFFECT, _PLAIN_EFFECT, _LARGE_EFFECT = 0.25, 0.5, 1.5
 
 
-def standing_out(features: Sequence[Feature], effects: np.ndarray, cluster: int) -> list[int]:
-    """The positions of a cluster's largest effects, one a column. ``effects`` has all clusters'.
+def standing_out(
+    features: Sequence[Feature], effects: np.ndarray, means: np.ndarray, cluster: int
+) -> list[int]:
+    """The positions of a cluster's largest effects, one a column. Both arrays have all clusters'.
 
     A category counts where it is common, not rare, and not if it only repeats another.
     """
     own = effects[cluster]
     is_level = [feature.level is not None for feature in features[: len(own)]]
-    strengths = np.where(is_level, own, np.abs(own))
+    strengths = np.where(is_level, own * (means[cluster, : len(own)] >= _MIN_SHARE), np.abs(own))
     positions: list[int] = []
     columns = set()
     for j in np.argsort(-strengths, kind="stable").tolist():
@@ -43,7 +47,7 @@ def description(
 ) -> str:
     """Such as "High income and spend; channel mostly online". Both arrays have all clusters'."""
     alike: dict[str, list[str]] = defaultdict(list)
-    for j in standing_out(features, effects, cluster)[:most]:
+    for j in standing_out(features, effects, means, cluster)[:most]:
         phrase = _phrase(features[j], effects[cluster, j], means[cluster, j])
         alike[phrase].append(one_line(features[j].column, _LONGEST_NAME))
     if not alike:
@@ -67,9 +71,9 @@ def _phrase(feature: Feature, effect: float, mean: float) -> str:
     """With {} for the column's name."""
     if feature.level is not None:
         return f"{{}} {_how_often(mean)} {shortened(feature.level, _LONGEST_NAME)}"
-    if feature.pair and not (feature.date or feature.steps):
-        other, usual = feature.pair if effect > 0 else feature.pair[::-1]
-        return f"{{}} {_how_often((mean - other) / (usual - other))} {as_text(usual)}"
+    if feature.is_flag:
+        value, share = feature.share_of(effect > 0, mean)
+        return f"{{}} {_how_often(share)} {value}"
     size = abs(effect)
     degree = "very " if size >= _LARGE_EFFECT else "" if size >= _PLAIN_EFFECT else "rather "
     below, above = ("early", "late") if feature.date else ("low", "high")

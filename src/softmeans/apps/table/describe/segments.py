@@ -61,6 +61,8 @@ def _trust(stability: np.ndarray) -> str:
         "Be careful with {}: the pattern comes back in other samples, but many of the rows "
         "change.": verdicts == "doubtful",
     }
+    if (verdicts == "unstable").all():
+        return "Do not trust these clusters: other samples of the rows give other ones."
     lines = [text.format(_clusters(which)) for text, which in findings.items() if which.any()]
     return " ".join(lines) or "Every cluster comes back when the rows are resampled."
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import polars as pl
 
 from softmeans.apps.table.prepare.base import as_text
+from softmeans.apps.table.prepare.brackets import bracket_ranks
 from softmeans.io.tables import Table, fold
 from softmeans.io.tables.cells.private import is_private
 from softmeans.io.tables.cells.words import NO_ANSWER, tidy
 
-_MAX_STEPS, _MAX_OPTIONS, _MAX_COMBINATIONS, _PROBED_ROWS = 15, 50, 20_000, 2_000
+_MAX_STEPS, _MAX_OPTIONS, _MAX_COMBINATIONS, _PROBED_ROWS = 25, 50, 20_000, 2_000
 _TICKS = {"1", "x", "yes", "y", "true", "t", "checked", "selected", "on", "ja", "oui", "✓", "✔"}
 
 _VERY = "strongly|very|extremely|completely|totally|definitely|highly"
@@ -54,7 +55,7 @@ _SCALES = [
     (
         *("never", "(almost never|hardly ever|very rarely)", "rarely|seldom", "occasionally"),
         *("sometimes", "about half the time", "often|frequently", "very (often|frequently)"),
-        *("usually|most of the time", "almost always", "always|all (of )?the time"),
+        *("usually|most of (the )?time", "almost always", "always|all (of )?the time"),
     ),
     (
         *("never", "yearly|annually|once a year", "less than (monthly|once a month)"),
@@ -71,6 +72,13 @@ _SCALES = [
         *("average|neutral", "above average", "good", "very good", "excellent", "outstanding"),
     ),
     ("none", "very low", "low", "medium|moderate", "high", "very high"),
+    (
+        "(far|much) too little",
+        "too little",
+        "(about|just) right",
+        "too much",
+        "(far|much) too much",
+    ),
     (
         *("definitely not?", "probably not?", f"maybe|possibly|might or might not|{_MIDDLE}"),
         *("probably( yes)?", "definitely( yes)?"),
@@ -109,7 +117,7 @@ def ordered_answers(table: Table, names: list[str]) -> dict[str, dict[str, float
         if order and len(answers) > 2:
             found[name] = {answer: rank for rank, answer in enumerate(answers, 1)}
         elif len(answers) > 1 and len(levels) <= _MAX_STEPS:
-            if ranks := _numbered(answers):
+            if ranks := _numbered(answers) or bracket_ranks(answers):
                 found[name] = ranks
             elif match := _scale_of(answers):
                 on_scale[match[0]][name] = match[1]
@@ -126,15 +134,12 @@ def ordered_answers(table: Table, names: list[str]) -> dict[str, dict[str, float
 def _scale_of(answers: list[str]) -> tuple[int, dict[str, int]] | None:
     """The first scale that has all the answers, and their steps on it."""
     # Compiling all the patterns takes a while, and most columns share no word with them.
-    if any(
-        _WORDS.isdisjoint(re.findall(r"\w+", fold(answer))) and answer.isascii()
-        for answer in answers
-    ):
+    texts = {answer: fold(answer.replace("_", " ")) for answer in answers}
+    if any(_WORDS.isdisjoint(re.findall(r"\w+", t)) and t.isascii() for t in texts.values()):
         return None
     for number, scale in enumerate(_SCALES):
         steps = {}
-        for answer in answers:
-            text = fold(answer).rstrip(".")
+        for answer, text in texts.items():
             step = next((at for at, words in enumerate(scale) if re.fullmatch(words, text)), None)
             if step is None:
                 break

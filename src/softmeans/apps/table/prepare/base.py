@@ -38,6 +38,16 @@ class Feature(NamedTuple):
     def name(self) -> str:
         return self.column if self.level is None else f"{self.column}={self.level}"
 
+    @property
+    def is_flag(self) -> bool:
+        return self.pair is not None and not (self.date or self.steps)
+
+    def share_of(self, is_higher: bool, mean: float) -> tuple[str, float]:
+        """The higher or the lower value of a flag, and its share of rows that have this mean."""
+        assert self.pair
+        other, value = self.pair if is_higher else self.pair[::-1]
+        return as_text(value), (mean - other) / (value - other)
+
     def answer(self, rank: float) -> str:
         """The one of ``steps`` that is nearest to a mean rank."""
         steps = self.steps or {}

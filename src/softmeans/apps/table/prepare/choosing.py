@@ -7,9 +7,10 @@ import numpy as np
 from softmeans.apps.table.options import Job
 from softmeans.apps.table.prepare.base import Preparation, as_numbers
 from softmeans.apps.table.prepare.gap_codes import gap_codes
-from softmeans.apps.table.prepare.learning import ColumnLearner
+from softmeans.apps.table.prepare.learning import ColumnLearner, unscaled_columns
 from softmeans.apps.table.prepare.profiles.learning import learn_profiles
 from softmeans.apps.table.prepare.ratings import learn_ratings
+from softmeans.apps.table.prepare.repeats import without_repeats
 from softmeans.apps.table.prepare.roles import Roles, assign_roles
 from softmeans.io.tables import Note, Table
 from softmeans.io.tables.notes import quoted
@@ -59,10 +60,16 @@ def make_plan(table: Table, job: Job, demands: Demands, n_rows: int) -> Plan:
         profiles, roles, on_profiles = learn_profiles(table, options, roles, fill_gaps, n_rows)
         return Plan(table, roles, profiles, [*roles.notes(), *on_profiles, *notes])
     roles = (roles.with_constants(table) if demands.classifies else roles).checked(table)
+    columns = unscaled_columns(table, roles, roles.used)
+    # Centres without names, units that are kept and groups of columns all need every column.
+    are_unnamed = isinstance(job.fitting.init, np.ndarray | list)
+    if not (are_unnamed or options.scale == "none" or job.fitting.method_name == "variables"):
+        roles = without_repeats(table, roles, columns)
+        used = set(roles.used)
+        columns = [column for column in columns if column.name in used]
     learner = ColumnLearner(table, options, weights)
-    coded = demands.takes == "categories"
-    columns = learner.learn(roles, fill_gaps=fill_gaps, coded=coded)
-    return Plan(table, roles, columns, [*roles.notes(), *notes, *learner.notes()])
+    preparation = learner.learn(columns, fill_gaps=fill_gaps, coded=demands.takes == "categories")
+    return Plan(table, roles, preparation, [*roles.notes(), *notes, *learner.notes()])
 
 
 def _without_gap_codes(table: Table, roles: Roles) -> tuple[Table, list[Note]]:

@@ -75,8 +75,8 @@ class Category(msgspec.Struct, tag="category", tag_field="kind", frozen=True):
 
     def read(self, series: pl.Series) -> np.ndarray:
         """Each row's position in ``levels``. Any other category counts as a gap."""
-        codes = {fold(level): code for code, level in enumerate(self.levels)}
-        return _looked_up(series, lambda text: codes.get(fold(text)))
+        codes = {key(level): at for key in (fold, str) for at, level in enumerate(self.levels)}
+        return _looked_up(series, lambda text: codes.get(text, codes.get(fold(text))))
 
 
 class TickBox(msgspec.Struct, tag="tick box", tag_field="kind", frozen=True):

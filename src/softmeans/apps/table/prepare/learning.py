@@ -65,8 +65,8 @@ class ColumnLearner:
         # As prepared. A flag has no say in the categories' weight.
         self._deviations: list[float] = []
 
-    def learn(self, roles: Roles, *, fill_gaps: bool, coded: bool) -> Columns:
-        columns = unscaled_columns(self._table, roles, roles.used)
+    def learn(self, columns: list[Column], *, fill_gaps: bool, coded: bool) -> Columns:
+        """Give the `unscaled_columns` their scales and weights."""
         columns = [self._number(c) if isinstance(c, Number) else c for c in columns]
         columns = self._counted(self._with_vectors([self._weighted(c) for c in columns]))
         fill = [mean for column in columns for mean in self._means(column)] if fill_gaps else None

@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -30,10 +30,11 @@ ID, NAME, EMPTY, CONSTANT = "ids", "names", "empty", "constant"
 FREE_TEXT, DATE, RESULT, IGNORED = "free text", "dates", "earlier results", "as asked"
 MANY = f"more than {MAX_AUTOMATIC_CATEGORIES} categories"
 ANNOTATION, SPARSE, ROW_WEIGHTS = "no part of the profiles", "nearly empty", "the rows' weights"
+REPEAT, OCCASION = "repeats of other columns", "when the rows were collected"
+# Columns that are carried for these reasons still describe the clusters.
+DESCRIBED = IGNORED, SPARSE, ANNOTATION, REPEAT, OCCASION
 _OVERRIDES = {
-    **dict.fromkeys(
-        [ID, DATE, RESULT, ANNOTATION, SPARSE, STRATA, TOOL], "Override with --columns."
-    ),
+    **dict.fromkeys([ID, DATE, RESULT, STRATA, TOOL, *DESCRIBED[1:]], "Override with --columns."),
     **dict.fromkeys([NAME, FREE_TEXT, MANY], "Override with --categorical."),
     WEIGHTS: "To weight the rows by one, use --weights.",
 }
@@ -45,7 +46,8 @@ class Roles:
 
     No value of the ``private`` columns may be shown. The ``unaveraged`` ones are ids, dates or
     free text, whatever else they are carried for. ``shown_ids`` were named as ids by the user,
-    ``categorical`` as categories, and ``weights`` as the weights of the rows.
+    ``asked`` as columns to cluster, ``categorical`` as categories, and ``weights`` as the weights
+    of the rows. ``originals`` gives the column that each repeat repeats.
     """
 
     used: list[str]
@@ -53,9 +55,11 @@ class Roles:
     private: set[str]
     unaveraged: set[str]
     shown_ids: list[str]
+    asked: set[str]
     categorical: set[str]
     ticks: dict[str, Ticks]
     weights: str | None
+    originals: dict[str, str] = field(default_factory=dict)
 
     @property
     def labels(self) -> list[str]:
@@ -68,9 +72,10 @@ class Roles:
         return {name: reason for reason, names in self.carried.items() for name in names}
 
     def notes(self) -> list[Note]:
+        repeats = [f"{name} (of {original})" for name, original in self.originals.items()]
         notes = [
             Note(f"Not clustered ({reason}): $items. {_OVERRIDES.get(reason, '')}".strip(), names)
-            for reason, names in self.carried.items()
+            for reason, names in (self.carried | {REPEAT: repeats}).items()
             if names
         ]
         if private := [name for name in self.reasons if name in self.private]:
@@ -81,7 +86,7 @@ class Roles:
         dropped = dict.fromkeys(names)
         more = {reason: list(dict.fromkeys(self.carried.get(reason, [])) | dropped)}
         used = [name for name in self.used if name not in dropped]
-        unaveraged = self.unaveraged | (set() if reason == ANNOTATION else set(dropped))
+        unaveraged = self.unaveraged | (set() if reason in DESCRIBED else set(dropped))
         return replace(self, used=used, carried=self.carried | more, unaveraged=unaveraged)
 
     def with_constants(
@@ -141,9 +146,8 @@ def assign_roles(table: Table, options: Options, n_rows: int, ratings: bool = Fa
         if found not in (None, CONSTANT, SPARSE, WEIGHTS) or is_sparse_text:
             unaveraged.add(name)
     shown = [name for name in ids if name not in asked]
-    return Roles(
-        used, dict(carried), private, unaveraged, shown, set(categorical), judge.ticks, weights
-    )
+    named = shown, asked, set(categorical)
+    return Roles(used, dict(carried), private, unaveraged, *named, judge.ticks, weights)
 
 
 def is_category(table: Table, name: str) -> bool:

@@ -51,8 +51,10 @@ def survey_columns(table: Table) -> dict[str, str]:
         if not series.dtype.is_numeric() or not series.count() or (series < 0).any():
             continue
         mean = known_numbers(series).mean()
-        # Weights are scaled to average 1, or else to add up to a population.
-        weighs = abs(mean - 1) < 0.02 or (has_design and mean > _HEAVIEST)
+        # Weights are scaled to average 1, or else to add up to a population. Those of a design are
+        # fractions that whole strata share, as the weights of cars or babies are not.
+        are_shared = _has_decimals(series) and series.n_unique() < series.count() / 10
+        weighs = abs(mean - 1) < 0.02 or (mean > _HEAVIEST and (has_design or are_shared))
         if weighs or _SURE_WEIGHT.fullmatch(letters[name]) or _DESIGN.fullmatch(letters[name]):
             found[name] = WEIGHTS
     own, others = named(_TOOLS_OWN), named(_TOOLS_TOO)

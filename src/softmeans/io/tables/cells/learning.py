@@ -87,7 +87,7 @@ class TypedColumns:
             text = "Column $column mixes $items; nothing was converted."
             self.notes.append(Note(text, numbers.signs, column=self.names[key]))
         if numbers.bounded.any():
-            self._note_read(key, "with each limit, such as <0.01, as that number")
+            self._note_read(key, "with each limit, such as <0.01 or 10+, as that number")
         shown = numbers.fractions if "%" in numbers.signs else None
         return replace(
             known,
@@ -155,7 +155,7 @@ class TypedColumns:
             self.notes.append(on_rows(text, rows.to_list(), name, example, warns=True))
         if merged:
             text = "Column $column has spellings, like $items, that are read as one."
-            self.notes.append(Note(text, list(map(quoted, merged[0])), column=name))
+            self.notes.append(Note(text, list(dict.fromkeys(map(quoted, merged[0]))), column=name))
         return values
 
     def _doubt(self, key: str, position: int, doubt: str) -> None:

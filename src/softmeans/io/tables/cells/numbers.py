@@ -29,6 +29,8 @@ _PARTS = (
 )
 # A laboratory's words for an amount too small to measure.
 _UNDETECTED = r"(?i)^(< *(l?lo[dqr]|m?dl|rl)|bdl|blo?[qd]|not detected|below detection.*)$"
+# A form's last choice, such as 10+.
+_OR_MORE = r"(?i)^([^<>]*\d) ?(?:\+|(?:or|and) (?:more|over|older|above))$"
 EITHER_MARK = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
@@ -118,7 +120,7 @@ def looks_numeric(cells: pl.Series) -> pl.Series:
 def parse_numbers(cells: pl.Series, style: ColumnType) -> pl.Series:
     """Trimmed cells as finite floats, with null for each that is not a number.
 
-    A limit such as <0.01 counts as that number, and "not detected" as 0.
+    A limit such as <0.01 or 10+ counts as that number, and "not detected" as 0.
     """
     plain = with_points(cells) if style.decimal == "comma" else cells
     values = plain.cast(pl.Float64, strict=False)
@@ -166,6 +168,7 @@ def _split(cells: pl.Series) -> pl.DataFrame:
     return (
         cells.str.replace_many(_LOOKALIKES)
         .str.replace(_UNDETECTED, "<0")
+        .str.replace(_OR_MORE, ">$1")
         .str.extract_groups(_PARTS)
         .struct.unnest()
         .select(

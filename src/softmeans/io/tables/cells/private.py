@@ -14,6 +14,7 @@ _DASH = r" ?[/\u2010-\u2015-] ?"
 _RANGE = (
     rf"(19|20)\d\d{_DASH}(19|20)\d\d|[\d .]*0[01]?{_DASH}[\d .]*(00|99)|\d+\.\d+{_DASH}\d+\.\d+"
 )
+_ENSEMBL = re.compile(r"^ENS[A-Z]{0,3}[EGPT]$")
 _HARMLESS = re.compile(f"{_DATE}|{_AMOUNT}|{_RANGE}")
 
 
@@ -30,6 +31,8 @@ def _identifies(match: re.Match[str], prefixed: bool) -> bool:
     if (digits := match["digits"]) is None:
         return True
     before = match.string[max(match.start() - 1, 0) : match.start()]
+    if _ENSEMBL.search(match.string, 0, match.start()):
+        return False
     # An IBAN has two letters and then more digits than any catalogue gives.
     if not prefixed and (before.isalpha() or before == "_") and len(digits) < 12:
         return False

@@ -31,8 +31,9 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The same key for spellings that differ only in case, spaces or Unicode form."""
-    return tidy(unicodedata.normalize("NFKC", text)).casefold()
+    """The same key for spellings that differ only in case, spaces, Unicode form or a full stop."""
+    key = tidy(unicodedata.normalize("NFKC", text)).casefold()
+    return key.removesuffix(".") or key
 
 
 def trim(cells: pl.Series) -> pl.Series:

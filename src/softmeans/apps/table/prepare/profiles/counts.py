@@ -7,7 +7,7 @@ import numpy as np
 
 from softmeans._validation import check_number
 from softmeans.io.tables import Note
-from softmeans.io.tables.notes import counted, listed, quoted
+from softmeans.io.tables.notes import listed, quoted
 
 _USUAL_MIN_COUNT, _PRIOR_SHARE = 10, 0.2
 # The median of fewer rows says little about depth.
@@ -67,9 +67,12 @@ class Counts(msgspec.Struct, frozen=True):
         enough = np.count_nonzero(normalised >= self.min_count, axis=1) >= self.min_samples
         notes = [Note(f"Counts were normalised by {how}, and put on a log scale.")]
         if n_few := int(np.count_nonzero(~enough)):
+            where = (
+                f"fewer than {self.min_samples} samples" if self.min_samples > 1 else "no sample"
+            )
             text = (
-                f"Set aside as cluster 0: $count gene$s without {self.min_count:g} normalised "
-                f"reads in {counted(self.min_samples, 'sample')}. Override with --min-count."
+                f"Set aside as cluster 0: $count gene$s reaching {self.min_count:g} normalised "
+                f"reads in {where}. Override with --min-count."
             )
             notes.append(Note(text, count=n_few))
         return enough, np.log2(normalised[enough] + self.prior_count / factors.min()), notes

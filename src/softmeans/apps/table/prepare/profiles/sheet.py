@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 from softmeans.apps.table.prepare.identity import words_of
+from softmeans.apps.table.prepare.profiles.columns import MIN_POINTS
 from softmeans.apps.table.prepare.profiles.design import Design
 from softmeans.apps.table.prepare.profiles.times import read_times, unit_in
 from softmeans.io.tables import Note, fold, read_table
@@ -136,12 +137,15 @@ class Sheet:
         }
         best = max(scores.values(), default=(False, False))
         likely = [name for name, score in scores.items() if score == best and any(best)]
+        # An experiment without times has its tissues or doses along the axis.
+        kinds = [name for name in scores if _CONDITION.search(words_of(name))]
+        likely = likely or [name for name in kinds if len(set(varied[name])) >= MIN_POINTS]
         if len({_grouping(varied[name]) for name in likely}) == 1:
             return likely[0]
         doubt = f"could be any of {listed(likely)}" if likely else "is not to be found"
         raise ValueError(
-            f"In {self._name}, the time {doubt}. Name its column with --time. "
-            f"The columns are: {listed([*self._cells])}."
+            f"In {self._name}, the time {doubt}. Name its column with --time, or that of "
+            f"{MIN_POINTS} or more other stages. The columns are: {listed([*self._cells])}."
         )
 
     def _crossed(self, time: str, times: Sequence[Any]) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 """Segmentation beside Atropos, brainextractor and scikit-fuzzy, and quantisation beside Pillow.
 
-Name parts to run only those: brainweb, head, mni, raster, memory, quantize.
+Name parts to run only those: brainweb, head, mni, raster, photos, quantize.
 """
 
 import itertools
@@ -35,6 +35,18 @@ labels[held] = skfuzzy.cmeans(bands[:, held], 4, 2, 0.005, 1000, seed=0)[1].argm
 with rasterio.open("peer.tif", "w", **profile | {"count": 1, "dtype": "uint8"}) as file:
     file.write(labels, 1)
 """
+KMEANS_SCRIPT = """
+import sys, numpy, PIL.Image, sklearn.cluster
+pixels = numpy.asarray(PIL.Image.open(sys.argv[1]))
+labels = sklearn.cluster.KMeans(4, random_state=0).fit_predict(pixels.reshape(-1, 3).astype("f4"))
+PIL.Image.fromarray(labels.astype("uint8").reshape(pixels.shape[:2])).save("peer.png")
+"""
+PILLOW_SCRIPT = "import sys, PIL.Image; PIL.Image.open(sys.argv[1]).quantize(16).save('peer.png')"
+# Linux counts a parent's memory in its child's peak, so a small process starts the command.
+LAUNCHER = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
+    "capture_output=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 def timed(function):
@@ -176,34 +188,37 @@ def mni():
     print(f"The centres differ by at most {gap:.1g}.")
 
 
-def photograph():
-    """24 megapixels, with a little sensor noise."""
-    pixels = np.asarray(Image.fromarray(data.coffee()).resize((6000, 4000)))
+def photograph(width):
+    """With a little sensor noise."""
+    pixels = np.asarray(Image.fromarray(data.coffee()).resize((width, width * 2 // 3)))
     noise = np.random.default_rng(0).integers(-6, 7, pixels.shape, np.int16)
     return Image.fromarray((pixels + noise).clip(0, 255).astype(np.uint8))
 
 
-def memory():
-    # Linux counts a parent's memory in its child's peak, so a small process starts the command.
-    launcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
-        "capture_output=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
+def one_run(folder, *arguments):
+    """The seconds and peak gigabytes of a Python process."""
+    line = [sys.executable, "-c", LAUNCHER, sys.executable, *arguments]
+    kilobytes, seconds = timed(partial(subprocess.check_output, line, cwd=folder))
+    return seconds, int(kilobytes) * 1024 / 1e9
+
+
+def photos():
+    jobs = {
+        "segment -k 4": (lambda path: segment_image(path, 4).memberships, KMEANS_SCRIPT),
+        "quantize": (quantize_image, PILLOW_SCRIPT),
+    }
     rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        mni_template().to_filename(Path(folder, "mni.nii.gz"))
-        photograph().save(Path(folder, "photo.jpg"), quality=95)
-        for command in (
-            "segment mni.nii.gz",
-            "segment photo.jpg",
-            "segment photo.jpg -k 8",
-            "quantize photo.jpg",
-        ):
-            line = [sys.executable, "-c", launcher, sys.executable, "-m", "softmeans"]
-            line += command.split()
-            kilobytes, seconds = timed(lambda line=line: subprocess.check_output(line, cwd=folder))
-            rows.append({"command": command, "s": seconds, "peak GB": int(kilobytes) * 1024 / 1e9})
-    show("Whole commands", rows)
+    for width in 600, 1900, 6000:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "photo.jpg")
+            photograph(width).save(path, quality=95)
+            for name, (function, script) in jobs.items():
+                row = {"job": name, "megapixels": width**2 / 1.5e6}
+                row["Python, s"] = best_time(partial(function, path), 2)
+                ours = one_run(folder, "-m", "softmeans", *name.split(), path)
+                theirs = one_run(folder, "-c", script, path)
+                rows.append(row | {"command, s": ours[0], "script, s": theirs[0], "GB": ours[1]})
+    show("Photographs", sorted(rows, key=lambda row: row["job"], reverse=True))
 
 
 def quantize():
@@ -221,6 +236,6 @@ def quantize():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (brainweb, head, mni, raster, memory, quantize)}
+    parts = {part.__name__: part for part in (brainweb, head, mni, raster, photos, quantize)}
     for name in sys.argv[1:] or parts:
         parts[name]()

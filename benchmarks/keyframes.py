@@ -38,37 +38,34 @@ def looped(source, target, times):
     return target
 
 
-def compare(path, out, repeats):
-    command = [sys.executable, "-m", "softmeans", "keyframes", path, "--out", out]
-    runs = {
-        "extract_keyframes": lambda: extract_keyframes(path),
-        "command": lambda: subprocess.run(command, check=True, capture_output=True),
-        "PySceneDetect": lambda: scenedetect.detect(str(path), scenedetect.ContentDetector()),
-    }
-    bare = min(best_time(lambda t=t: decode(path, t), repeats) for t in ("SLICE", "AUTO"))
-    ratios = {name: best_time(run, repeats) / bare for name, run in runs.items()}
-    counts = {
-        "key frames": len(runs["extract_keyframes"]().indices),
-        "its scenes": len(runs["PySceneDetect"]()) or 1,
-    }
-    return {"clip": path.name, "decoding, s": bare, **ratios, **counts}
+def compare(path, repeats):
+    """Both commands write a picture of each scene."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        def command(*words):
+            line = [sys.executable, "-m", *words]
+            subprocess.run(line, cwd=folder, check=True, capture_output=True)
+
+        runs = {
+            "extract_keyframes": lambda: extract_keyframes(path),
+            "PySceneDetect": lambda: scenedetect.detect(str(path), scenedetect.ContentDetector()),
+            "our command": lambda: command("softmeans", "keyframes", path),
+            "its command": lambda: command("scenedetect", "-i", path, "save-images", "-n", "1"),
+        }
+        bare = min(best_time(lambda t=t: decode(path, t), repeats) for t in ("SLICE", "AUTO"))
+        seconds = {name: best_time(run, repeats) for name, run in runs.items()}
+    return {"clip": path.name, "decoding": bare, **seconds}
 
 
 def main():
-    names = ("bikes.mp4", "bigbuckbunny.mp4", "carphone_pristine.mp4")
+    paths = [CLIPS / "bikes.mp4", CLIPS / "bigbuckbunny.mp4", *map(Path, sys.argv[1:])]
+    rows = [compare(path.resolve(), 2) for path in paths]
     with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder, "out")
-        rows = [
-            compare(path, out, 3)
-            for path in [*map(CLIPS.joinpath, names), *map(Path, sys.argv[1:])]
-        ]
-        long = [looped(CLIPS / names[0], Path(folder, f"bikes-x{n}.mp4"), n) for n in (15, 60)]
-        show("Time as a multiple of bare decoding", [*rows, compare(long[-1], out, 1)])
-        peaks = [
-            {"clip": path.name, "MB": peak_megabytes(lambda path=path: extract_keyframes(path))}
-            for path in long
-        ]
-        show("Peak memory", peaks)
+        long = looped(paths[0], Path(folder, "bikes-x30.mp4"), 30)
+        show("Seconds", [*rows, compare(long, 1)])
+        print(
+            f"Peak memory on {long.name}: {peak_megabytes(lambda: extract_keyframes(long)):.0f} MB"
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Draws methods.png: the methods side by side on the shapes that tell them apart."""
+"""Draws methods.png and crisp.png: methods side by side on the shapes that tell them apart."""
 
 from pathlib import Path
 
@@ -10,13 +10,21 @@ from sklearn.datasets import make_blobs, make_circles
 from softmeans.methods import make_estimator
 from softmeans.plot import cluster_colors
 
-METHODS = {
+FUZZY = {
     "fcm": "Fuzzy c-means",
     "noise": "Noise clustering",
-    "kfcm": "Kernel, input space",
-    "entropy": "Entropy c-means",
     "gk": "Gustafson-Kessel",
     "kfcm-feature": "Kernel, feature space",
+    "gmm": "Mixture",
+    "auto": "AutoCluster",
+}
+CRISP = {
+    "kmeans": "K-means",
+    "density": "Density k-means",
+    "ward": "Ward",
+    "single": "Single linkage",
+    "dbscan": "DBSCAN",
+    "meanshift": "Mean shift",
 }
 
 
@@ -31,15 +39,28 @@ def shapes():
     yield "Rings", make_circles(500, factor=0.3, noise=0.05, random_state=0)[0], 2
 
 
-figure = Figure(figsize=(12, 7), layout="constrained")
-for row, (shape, X, k) in zip(figure.subplots(4, len(METHODS)), shapes(), strict=True):
-    colors = np.array([to_rgb(color) for color in cluster_colors(k)])
-    row[0].set_ylabel(shape, fontsize=12)
-    for axes, (name, title) in zip(row, METHODS.items(), strict=True):
-        model = make_estimator(name, n_clusters=k, random_state=0).fit(X)
-        memberships = model.predict_proba(X)
-        mixed = memberships @ colors + (1 - memberships.sum(axis=1, keepdims=True)) * 0.75
-        axes.scatter(*X.T, c=mixed.clip(0, 1), s=7, linewidths=0)
-        axes.scatter(*model.cluster_centers_.T, c="black", marker="+", s=70)
-        axes.set(xticks=[], yticks=[], title=title if shape == "Outliers" else "")
-figure.savefig(Path(__file__).with_suffix(".png"), dpi=100)
+def shares(name, X, k):
+    """Each row's share in each cluster. Noise has none."""
+    model = make_estimator(name)
+    given = {"n_clusters": k, "random_state": 0}
+    model.set_params(**{key: given[key] for key in given.keys() & model.get_params()}).fit(X)
+    if name in FUZZY:
+        return model.predict_proba(X)
+    return model.labels_[:, None] == np.arange(model.labels_.max() + 1)
+
+
+def draw(methods, file):
+    figure = Figure(figsize=(12, 7), layout="constrained")
+    for row, (shape, X, k) in zip(figure.subplots(4, len(methods)), shapes(), strict=True):
+        row[0].set_ylabel(shape, fontsize=12)
+        for axes, (name, title) in zip(row, methods.items(), strict=True):
+            u = shares(name, X, k)
+            colors = np.array([to_rgb(color) for color in cluster_colors(u.shape[1])])
+            mixed = u @ colors + (1 - u.sum(axis=1, keepdims=True)) * 0.75
+            axes.scatter(*X.T, c=mixed.clip(0, 1), s=7, linewidths=0)
+            axes.set(xticks=[], yticks=[], title=title if shape == "Outliers" else "")
+    figure.savefig(Path(__file__).with_name(file), dpi=80)
+
+
+draw(FUZZY, "methods.png")
+draw(CRISP, "crisp.png")

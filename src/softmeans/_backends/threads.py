@@ -52,7 +52,8 @@ def thread_count() -> int:
     requested = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
     if requested.isdigit() and int(requested) > 0:
         limits.append(int(requested))
-    return min(limits) if min(limits) == 1 else min(_usable_cores(), *limits)
+    # A quota can hardly matter to two threads, and joblib, which reads it, is slow to load.
+    return min(limits) if min(limits) <= 2 else min(_usable_cores(), *limits)
 
 
 def _pool_limit() -> int:

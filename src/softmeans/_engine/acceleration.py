@@ -59,7 +59,7 @@ class QuasiNewton(_Guarded):
         if not (self._leaps and self._rose(step)):
             return None
         self._leaps -= 1
-        before, gradient = self._last.reshape(2, *state.shape)
+        before, gradient = self._last[:2].reshape(2, *state.shape)
         leap = state - before
         # Not BLAS, whose threads would make the result depend on their number.
         slope = float(np.einsum("ij,ij->", gradient, leap))
@@ -74,10 +74,10 @@ class QuasiNewton(_Guarded):
         if not self._n_accepted:
             memory = min(max(_MEMORY_BYTES // (2 * state.nbytes), 1), _MEMORY)
             self._moves, self._changes = np.empty((2, memory, state.size))
-            self._last, self._n_pairs = np.zeros((2, state.size)), -1
+            self._last, self._n_pairs = np.zeros((5, state.size)), -1
         leap, now = np.empty(state.size), np.ascontiguousarray(state)
         plain, weights = np.ascontiguousarray(step.state), np.ascontiguousarray(step.weights)
-        history = self._last, self._moves, self._changes
+        history = self._last, self._moves, self._changes, np.empty(_MEMORY)
         self._n_pairs = advance(now, plain, weights, *history, self._n_pairs, leap)
         self._accepted, self._leaps = step, 0
         self._n_accepted += 1

@@ -91,9 +91,8 @@ def best_run(
     rng: np.random.Generator,
 ) -> Run:
     """The starts are compared on their sample, and the best then runs on all rows."""
-    return finished(
-        survey, iteration, best_trial(survey, iteration, starts, settings, rng), settings
-    )
+    trial = best_trial(survey, iteration, starts, settings, rng)
+    return finished(survey, iteration, trial, settings)
 
 
 class Trial(NamedTuple):

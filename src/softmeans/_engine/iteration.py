@@ -126,7 +126,7 @@ def _largest_shift(old: np.ndarray, new: np.ndarray) -> float:
     for j in range(len(old)):
         shift = 0.0
         for f in range(old.shape[1]):
-            shift += (new[j, f] - old[j, f]) ** 2
+            shift += (new[j, f] - old[j, f]) * (new[j, f] - old[j, f])
         if shift != shift:
             return shift
         largest = max(largest, shift)

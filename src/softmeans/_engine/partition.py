@@ -27,8 +27,8 @@ def order_by_size(sizes: np.ndarray, centers: np.ndarray) -> np.ndarray:
 
 def nearest_others(centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each centre's nearest other, and the squared distance to it."""
-    neighbours, gaps = np.empty(len(centers), np.intp), np.empty(len(centers))
-    fill_neighbours(np.ascontiguousarray(centers.T, np.float64), neighbours, gaps)
+    neighbours, gaps = np.empty(k := len(centers), np.intp), np.empty(k)
+    fill_neighbours(np.ascontiguousarray(centers.T, np.float64), neighbours, gaps, np.empty(k))
     return neighbours, gaps
 
 

@@ -29,12 +29,16 @@ def float32_holds_weights(m: float, n_clusters: int) -> bool:
     return m * math.log2(n_clusters) <= _WEIGHT_BITS
 
 
+def float32_pays(rows: Rows, n_clusters: int) -> bool:
+    return rows.shape[0] * n_clusters * (rows.shape[1] + 2) >= _WORTHWHILE
+
+
 def rough_copy(rows: Rows, n_clusters: int, m: float, spread: float) -> Rows | None:
     """Large float64 rows in memory, centred and rounded to float32. None if that would not help."""
     if not (
         type(rows) is ArrayRows
         and rows.dtype == np.float64
-        and rows.shape[0] * n_clusters * (rows.shape[1] + 2) >= _WORTHWHILE
+        and float32_pays(rows, n_clusters)
         and float32_holds_spread(spread)
         and float32_holds_weights(m, n_clusters)
     ):

@@ -14,10 +14,9 @@ from softmeans._backends.arrays import ArrayRows
 from softmeans._backends.rows import hard_model
 from softmeans._backends.sampling import draw
 from softmeans._engine.lloyd import LLOYD
-from softmeans._engine.precision import float32_holds_spread, float32_resolves
+from softmeans._engine.precision import float32_holds_spread, float32_pays, float32_resolves
 from softmeans._kernels import seeding
 from softmeans._kernels.centers import merge_by_ward
-from softmeans._kernels.compiler import compiled
 from softmeans._kernels.fused import lanes_memory
 from softmeans._kernels.lanes import LANES_BYTES
 from softmeans._kernels.strips import GROUP
@@ -45,11 +44,9 @@ class Start(NamedTuple):
 def seeding_size(n_rows: int, k: int) -> int:
     """The rows to seed on. Without cells a start costs about 16 passes over them."""
     most = _ROWS_PER_CLUSTER * k
-    return (
-        most
-        if _n_seeds(k) > _FLAT_SEEDS
-        else min(max(n_rows // 16, most // 4, 512), 2 * most + 512)
-    )
+    if _n_seeds(k) > _FLAT_SEEDS:
+        return most
+    return min(max(n_rows // 16, most // 4, 512), 2 * most + 512)
 
 
 def _n_seeds(k: int) -> int:
@@ -64,9 +61,9 @@ def kmeans_starts(sample: ArrayRows, k: int, count: int, rng: np.random.Generato
     reach = float(max(X.max(), -X.min()))
     if X.dtype == np.float64 and float32_holds_spread(reach * reach):
         # float32 takes half the time, and serves unless the clusters are tiny beside their gaps.
-        starts = _dense_starts(
-            ArrayRows(X.astype(np.float32), sample.weights, sample.workers), k, count, rng
-        )
+        rough = ArrayRows(X.astype(np.float32), sample.weights, sample.workers)
+        rough = rough if float32_pays(sample, k) else rough.astype(np.float64)
+        starts = _dense_starts(rough, k, count, rng)
         if all(
             float32_resolves(start.error / start.sizes.sum(), reach * reach) for start in starts
         ):
@@ -81,55 +78,12 @@ def _dense_starts(sample: ArrayRows, k: int, count: int, rng: np.random.Generato
     packed = _Packed.of(X, sample.weights)
 
     def start(shares: np.ndarray) -> Start:
-        centers, sizes = np.empty((k, X.shape[1]), X.dtype), np.empty(k)
-        error = _fill_start(*packed[:3], shares, centers, sizes)
-        return Start(error * packed.total, centers.astype(np.float64), sizes * packed.total)
+        spare = packed.settled(packed.X[packed.seeds(shares)], _SPARE_STEPS)
+        return packed.settled(_merged(spare, k, X.dtype), _SETTLING_STEPS)
 
     draws = list(rng.random((count, n_seeds, seeding.TRIALS)))
     threaded = math.prod(sample.shape) * k >= _THREADED_WORK
     return list((sample.workers.map if threaded else map)(start, draws))
-
-
-def kmeans_plus_plus(sample: ArrayRows, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
-    """The centres of one such start."""
-    return kmeans_starts(sample, n_clusters, 1, rng)[0].centers
-
-
-@compiled
-def _fill_start(
-    X: np.ndarray,
-    strips: np.ndarray,
-    weights: np.ndarray,
-    shares: np.ndarray,
-    centers: np.ndarray,
-    sizes: np.ndarray,
-) -> float:
-    """One whole start, in one call, since on small data the calls would cost more than the work."""
-    (k, n_features), seeds, edges = (
-        centers.shape,
-        np.empty(len(shares), np.intp),
-        np.zeros(2, np.intp),
-    )
-    edges[1] = len(weights)
-    # An array's items have one type, where each literal would have its callee compiled again.
-    steps = np.array((_SPARE_STEPS, _SETTLING_STEPS))
-    count = seeding.pick_seeds(X, strips, weights, edges, shares, seeds)
-    spare, columns = np.empty((count, n_features), X.dtype), np.empty((n_features, count), X.dtype)
-    spare_sizes = np.empty(count)
-    for j in range(count):
-        for f in range(n_features):
-            spare[j, f] = X[seeds[j], f]
-    seeding.settle(X, strips, weights, spare, spare_sizes, steps[0], _SETTLED)
-    for j in range(count):
-        spare_sizes[j] = max(spare_sizes[j], _LEAST_SIZE)
-        for f in range(n_features):
-            columns[f, j] = spare[j, f]
-    merge_by_ward(columns, spare_sizes, k)
-    for j in range(k):
-        for f in range(n_features):
-            # With too few distinct rows, centres repeat.
-            centers[j, f] = columns[f, j % count]
-    return seeding.settle(X, strips, weights, centers, sizes, steps[1], _SETTLED)
 
 
 class _Packed(NamedTuple):
@@ -146,10 +100,8 @@ class _Packed(NamedTuple):
         n_strips = -(-len(X) // width)
         strips = lanes_memory(n_strips * X.shape[1] + GROUP, X.dtype)
         seeding.fill_strips(X, strips)
-        shares, total = (
-            np.zeros(n_strips * width, X.dtype),
-            len(X) if weights is None else weights.sum(),
-        )
+        shares = np.zeros(n_strips * width, X.dtype)
+        total = len(X) if weights is None else weights.sum()
         shares[: len(X)] = (1 if weights is None else weights) / total
         return cls(X, strips, shares.reshape(n_strips, width), float(total))
 
@@ -161,18 +113,17 @@ class _Packed(NamedTuple):
 
     def seeds(self, shares: np.ndarray, edges: np.ndarray | None = None) -> np.ndarray:
         edges = np.array([0, len(self.weights)]) if edges is None else edges
-        seeds = np.empty(len(shares), np.intp)
-        return seeds[: seeding.pick_seeds(*self[:3], edges, shares, seeds)]
+        return seeding.pick_seeds(*self[:3], edges, shares)
 
     def settled(self, centers: np.ndarray, n_steps: int) -> Start:
-        centers, sizes = centers.astype(self.X.dtype), np.empty(len(centers))
+        centers, sizes = centers.astype(self.X.dtype, order="C"), np.empty(len(centers))
         error = seeding.settle(*self[:3], centers, sizes, n_steps, _SETTLED)
         return Start(error * self.total, centers.astype(np.float64), sizes * self.total)
 
 
 def _by_cells(sample: ArrayRows, k: int, rng: np.random.Generator) -> Start:
     """Two levels of k-means. Groups that a cell's border cuts are joined again by the merging."""
-    n_cells, width = round(2 * math.sqrt(k)), LANES_BYTES // sample.dtype.itemsize
+    n_cells, width = round(2 * math.sqrt(k)), LANES_BYTES // sample.X.itemsize
     few = sample.sample(_ROWS_PER_CLUSTER * n_cells, rng)
     packed = _Packed.of(few.X, few.weights)
     seeds = packed.X[packed.seeds(rng.random((n_cells, seeding.TRIALS)))]
@@ -205,7 +156,7 @@ def _by_cells(sample: ArrayRows, k: int, rng: np.random.Generator) -> Start:
     def merge(run: int) -> np.ndarray:
         part = slice(run * len(spare) // n_runs, (run + 1) * len(spare) // n_runs)
         count = (run + 1) * k // n_runs - run * k // n_runs
-        return _merged(Start(0, spare[part], weights[part]), count, sample.dtype)
+        return _merged(Start(0, spare[part], weights[part]), count, sample.X.dtype)
 
     return stepped(sample, np.concatenate(list(sample.workers.map(merge, range(n_runs)))), 1)
 

@@ -31,16 +31,16 @@ def lowest(values: np.ndarray) -> int:
 
 
 @compiled
-def fill_neighbours(columns: np.ndarray, neighbours: np.ndarray, gaps: np.ndarray) -> None:
-    """Each centre's nearest other, and the squared distance to it."""
-    squares = np.empty(len(gaps), columns.dtype)
+def fill_neighbours(
+    columns: np.ndarray, neighbours: np.ndarray, gaps: np.ndarray, squares: np.ndarray
+) -> None:
+    """Each centre's nearest other, and the squared distance to it. ``squares`` is scratch."""
     for j in range(len(gaps)):
         _fill_squares(columns, j, squares)
         neighbours[j] = lowest(squares)
         gaps[j] = squares[neighbours[j]]
 
 
-@compiled
 def merge_by_ward(columns: np.ndarray, sizes: np.ndarray, count: int) -> None:
     """Merge the cheapest pair until ``count`` centres are left, in the first columns.
 
@@ -48,7 +48,21 @@ def merge_by_ward(columns: np.ndarray, sizes: np.ndarray, count: int) -> None:
     made exact only when it is the lowest (Muellner 2011).
     """
     n = len(sizes)
-    bounds, partners, costs = np.zeros(n), np.full(n, -1), np.empty(n, columns.dtype)
+    _merge(columns, sizes, count, np.zeros(n), np.empty(n, np.intp), np.empty(n, columns.dtype))
+
+
+@compiled
+def _merge(
+    columns: np.ndarray,
+    sizes: np.ndarray,
+    count: int,
+    bounds: np.ndarray,
+    partners: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    n = len(sizes)
+    for j in range(n):
+        partners[j] = -1
     while n > count:
         kept = lowest(bounds[:n])
         gone = partners[kept]

@@ -15,6 +15,8 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
+from softmeans._kernels import before_compiling
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Stages allocate nothing, so they go without reference counting.
@@ -44,7 +46,11 @@ def stage_name(stem: str, parts: Iterable[Callable[..., Any]], *options: Any) ->
 
 
 def compiled(function: Function) -> Function:
-    """Compile a stand-alone loop when first called. It releases the GIL and may reorder sums."""
+    """Compile a stand-alone loop when first called. It releases the GIL and may reorder sums.
+
+    A loop that most fits use should be given its scratch arrays. Each NumPy call within it takes
+    0.1 s to compile, and makes every later run import Numba's own NumPy.
+    """
     # It may call stages, and Numba's cache watches only the file that defines it.
     function.__qualname__ = stage_name(function.__qualname__, (), _kernels_digest())
     return _cached_jit(function, None, error_model="numpy", fastmath={"reassoc", "contract"})
@@ -83,15 +89,18 @@ class _Cache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own would first import its whole library, for 0.3 s, as only compiling needs.
 
-        A file that a crash or a full disk has cut short is compiled again.
+        It has no public way to leave that out. A file that was cut short is compiled again.
         """
         rtsys.initialize(context)
         try:
-            return self._load_overload(signature, context)
+            if loaded := self._load_overload(signature, context):
+                return loaded
         except (OSError, EOFError, pickle.UnpicklingError):
             with contextlib.suppress(OSError):
                 self.flush()
-            return None
+        while before_compiling:
+            before_compiling.pop()()
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
@@ -99,7 +108,7 @@ class _Cache(FunctionCache):
 
 
 def _cached_jit(function: Function, signature: Any, **options: Any) -> Function:
-    dispatcher = numba.njit(nogil=True, **options)(function)
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
     # It goes uncached if neither the install nor the user's cache folder can be written.
     with contextlib.suppress(RuntimeError, OSError):
         dispatcher._cache = _Cache(function)

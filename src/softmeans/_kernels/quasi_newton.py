@@ -4,6 +4,8 @@ Pair i, a move and the change of gradient along it, is in row i of ``moves`` and
 their number of rows. Each pair is scaled so that its dot product is 1.
 """
 
+import math
+
 import numpy as np
 
 from softmeans._kernels.compiler import compiled
@@ -20,23 +22,25 @@ def advance(
     last: np.ndarray,
     moves: np.ndarray,
     changes: np.ndarray,
+    alongs: np.ndarray,
     n_pairs: int,
     leap: np.ndarray,
 ) -> int:
     """Remember the way from ``last``, a state and its gradient, and put ``state`` in its place.
 
     ``plain`` is the plain update. With any pairs, ``leap`` gets the quasi-Newton step. It returns
-    their number. Pass -1 for that at first, when there is no last state.
+    their number. Pass -1 for that at first, when there is no last state. Three more rows of
+    ``last``, and ``alongs``, are scratch.
     """
     k, width = state.shape
-    curvature, move, change = np.zeros(state.size), np.empty(state.size), np.empty(state.size)
+    curvature, move, change = last[2], last[3], last[4]
     seen = expected = 0.0
     for j in range(k):
         for f in range(width):
             i = j * width + f
             # With gaps each feature has its own weight. Any columns after those do not move.
-            if weights.shape[1] == 1 or f < weights.shape[1]:
-                curvature[i] = 2 * weights[j, min(f, weights.shape[1] - 1)]
+            column = f if weights.shape[1] > 1 else 0
+            curvature[i] = 2 * weights[j, column] if column < weights.shape[1] else 0
             gradient = curvature[i] * (state[j, f] - plain[j, f])
             move[i], change[i] = state[j, f] - last[0, i], gradient - last[1, i]
             last[0, i], last[1, i], leap[i] = state[j, f], gradient, -gradient
@@ -45,8 +49,9 @@ def advance(
     if n_pairs < 0:
         return 0
     if expected > 0:
-        kept = min((1 - _FLATTEST) * expected / (expected - seen), 1) if seen < expected else 1
-        row, scale = n_pairs % len(moves), max(seen, _FLATTEST * expected) ** -0.5
+        flat = seen < _FLATTEST * expected
+        kept = (1 - _FLATTEST) * expected / (expected - seen) if flat else 1
+        row, scale = n_pairs % len(moves), 1 / math.sqrt(_FLATTEST * expected if flat else seen)
         for i in range(state.size):
             moves[row, i] = scale * move[i]
             changes[row, i] = scale * (kept * change[i] + (1 - kept) * curvature[i] * move[i])
@@ -55,17 +60,22 @@ def advance(
         # A centre without weight has no gradient, and stays where it is.
         curvature[i] = 1 / curvature[i] if curvature[i] > 0 else 0
     if n_pairs:
-        _apply_inverse_hessian(leap, curvature, moves, changes, n_pairs)
+        _apply_inverse_hessian(leap, curvature, moves, changes, alongs, n_pairs)
     return n_pairs
 
 
 @compiled
 def _apply_inverse_hessian(
-    vector: np.ndarray, diagonal: np.ndarray, moves: np.ndarray, changes: np.ndarray, n_pairs: int
+    vector: np.ndarray,
+    diagonal: np.ndarray,
+    moves: np.ndarray,
+    changes: np.ndarray,
+    alongs: np.ndarray,
+    n_pairs: int,
 ) -> None:
     """Nocedal's two-loop recursion, in place, starting from a multiple of ``diagonal``."""
     memory, size = changes.shape
-    oldest, alongs = max(n_pairs - memory, 0), np.empty(memory)
+    oldest = max(n_pairs - memory, 0)
     for pair in range(n_pairs - 1, oldest - 1, -1):
         row = pair % memory
         along = 0.0

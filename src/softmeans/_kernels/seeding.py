@@ -31,32 +31,36 @@ def fill_strips(X: np.ndarray, strips: np.ndarray) -> None:
         read_rows(X, strip * width, width, strip_at(strips, strip * n_features, n_features))
 
 
-@compiled
 def pick_seeds(
-    X: np.ndarray,
-    strips: np.ndarray,
-    weights: np.ndarray,
-    edges: np.ndarray,
-    shares: np.ndarray,
-    seeds: np.ndarray,
-) -> int:
+    X: np.ndarray, strips: np.ndarray, weights: np.ndarray, edges: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007) within cells, which ``edges`` bound.
 
     Each seed goes to the cell with the most error for each seed that it has, and is measured
-    against that cell alone. ``shares`` are the random numbers. It returns the number of seeds,
-    which is smaller than asked if every row is on one.
+    against that cell alone. ``shares`` are the random numbers. There are fewer seeds than asked
+    for if every row is on one.
     """
-    n_features, width = X.shape[1], strips.shape[1]
-    table, errors = np.empty((TRIALS, n_features), X.dtype), np.empty(TRIALS)
-    candidates = np.empty(TRIALS, np.intp)
+    seeds, (n_strips, width) = np.empty(len(shares), np.intp), weights.shape
+    trials = np.empty((TRIALS, X.shape[1]), X.dtype), np.empty(TRIALS), np.empty(TRIALS, np.intp)
     # For each strip: its least distances so far, those times the weights, and the trials'.
-    memory = np.empty((len(weights) * (2 + TRIALS), width), X.dtype)
-    totals = np.empty(len(weights))
+    memory = np.empty((n_strips * (2 + TRIALS), width), X.dtype)
+    cells = np.zeros(len(edges) - 1), np.empty(len(edges) - 1)
+    scratch = *trials, memory, np.empty(n_strips), *cells
+    return seeds[: _pick(X, strips, weights, edges, shares, seeds, *scratch)]
+
+
+@compiled
+def _pick(  # type: ignore[no-untyped-def]
+    X, strips, weights, edges, shares, seeds,
+    table, errors, candidates, memory, totals, counts, minus_needs,
+):  # fmt: skip
+    n_features, width = X.shape[1], strips.shape[1]
     for strip in range(len(weights)):
         own = strip_at(memory, strip * (2 + TRIALS), 2)
         own[1] = strip_at(weights, strip, 1)[0]
         own[0], totals[strip] = constant(own[1], np.inf), lane_total(own[1])
-    counts, minus_needs = np.zeros(len(edges) - 1), np.full(len(edges) - 1, -np.inf)
+    for cell in range(len(counts)):
+        minus_needs[cell] = -np.inf
 
     for seed in range(len(seeds)):
         cell = lowest(minus_needs)
@@ -101,7 +105,6 @@ def _locate(values: Any, share: float) -> tuple[int, float]:
     return found, 1.0
 
 
-@compiled
 def settle(
     X: np.ndarray,
     strips: np.ndarray,
@@ -117,12 +120,18 @@ def settle(
     """
     (k, n_features), width = centers.shape, strips.shape[1]
     sums, counts = np.zeros((k + 1, n_features + 1)), np.zeros(k + 1, np.intp)
-    labels, memory = np.full(weights.shape, k, X.dtype), np.empty((k + 1, width), X.dtype)
+    labels, memory = np.empty_like(weights), np.empty((k + 1, width), X.dtype)
+    labels.fill(k)
+    return _settle(X, strips, weights, centers, sizes, n_steps, tol, sums, counts, labels, memory)
+
+
+@compiled
+def _settle(X, strips, weights, centers, sizes, n_steps, tol, sums, counts, labels, memory):  # type: ignore[no-untyped-def]
+    (k, n_features), width = centers.shape, strips.shape[1]
     error = 0.0
     for _ in range(n_steps):
         error = gain = 0.0
         for strip in range(len(weights)):
-            # A strip is a bare address, and Numba frees an array after the last line that names it.
             d, found = strip_at(memory, 0, k), strip_at(memory, k, 1)
             _measure(strip_at(strips, strip * n_features, n_features), centers, None, d)
             found[0], nearest = _find_label(d, centers, None, d)
@@ -142,7 +151,7 @@ def settle(
             sizes[j] = sums[j, n_features] if counts[j] else 0
             for f in range(n_features if sizes[j] > 0 else 0):
                 before, centers[j, f] = centers[j, f], sums[j, f] / sizes[j]
-                gain += sizes[j] * (centers[j, f] - before) ** 2
+                gain += sizes[j] * (centers[j, f] - before) * (centers[j, f] - before)
         error -= gain
         if gain <= tol * error:
             break

@@ -1,6 +1,7 @@
 """The command line: its commands, and how a run ends."""
 
 import atexit
+import contextlib
 import gc
 import os
 import signal
@@ -13,6 +14,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from softmeans import __version__
 from softmeans._extras import MissingExtraError
+from softmeans._kernels import before_compiling
 from softmeans.cli.console import note
 
 COMMANDS = {
@@ -26,14 +28,22 @@ COMMANDS = {
 }
 # A shell reports 128 plus the signal's number for a program that a signal has ended.
 UNUSABLE_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+_COMPILE_STARTS = """
+import numpy as np
+from softmeans._engine.seeding import ArrayRows, kmeans_starts
+kmeans_starts(ArrayRows(np.eye(8)), 2, 1, np.random.default_rng(0))
+"""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, by default the process's own, and return its exit status."""
     if arguments is None:
         # Searching the imported libraries for garbage, as they load and at exit, costs 0.5 s.
-        gc.set_threshold(200_000, 50, 50)
+        gc.set_threshold(1_000_000, 50, 50)
         atexit.register(gc.freeze)
+        # OpenBLAS's idle threads would spin, on the cores that ours need.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+        before_compiling.append(_compile_on_two_cores)
     # Unwinding, as on Ctrl-C, is what removes half-written outputs.
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     # A signal that is ignored, as under nohup, stays so.
@@ -58,6 +68,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for number, handler in handlers.items():
             signal.signal(number, handler)
     return 0
+
+
+def _compile_on_two_cores() -> None:
+    """Numba compiles on one thread, so a second process prepares what most fits need next."""
+    import subprocess
+
+    from softmeans._backends.threads import thread_count
+
+    if sys.stderr.isatty():
+        note("Compiling for this processor, which takes some seconds. Later runs will not need to.")
+    if thread_count() > 1:
+        with contextlib.suppress(OSError):
+            line, null = [sys.executable, "-Pc", _COMPILE_STARTS], subprocess.DEVNULL
+            helper = subprocess.Popen(line, stdin=null, stdout=null, stderr=null)
+            # Exit handlers run from the last to the first.
+            atexit.register(helper.wait)
+            atexit.register(helper.kill)
 
 
 def _application() -> App:

@@ -50,8 +50,10 @@ def _to_plain(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": str(value)}
     if isinstance(value, np.ndarray):
-        values = _to_plain(value.ravel().tolist())
         dtype = value.dtype.name if value.dtype.kind in "biuf" else "object"
+        values = value.ravel().tolist()
+        if dtype == "object" or not np.isfinite(value).all():
+            values = _to_plain(values)
         return {"dtype": dtype, "shape": list(value.shape), "array": values}
     if isinstance(value, dict):
         return {key: _to_plain(item) for key, item in value.items()}

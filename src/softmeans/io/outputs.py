@@ -218,11 +218,12 @@ def write_csv(
                 names = _defused(pl.Series(frame.columns)).to_frame().transpose()
                 names.write_csv(file, include_header=False, include_bom=True)
             # Polars would take a name such as ^a$ for a pattern, so the columns get numbers.
-            columns = {str(position): cells for position, cells in enumerate(frame)}
-            for key, cells in columns.items():
-                if cells.name not in harmless and cells.dtype in text_types:
-                    columns[key] = _defused(cells.alias(key).cast(pl.String))
-            pl.DataFrame(columns).write_csv(file, include_header=False)
+            keyed = frame.clone()
+            keyed.columns = list(map(str, range(frame.width)))
+            for at, (name, dtype) in enumerate(zip(frame.columns, frame.dtypes, strict=True)):
+                if name not in harmless and isinstance(dtype, text_types):
+                    keyed.replace_column(at, _defused(keyed.to_series(at).cast(pl.String)))
+            keyed.write_csv(file, include_header=False)
 
 
 def _defused(text: "pl.Series") -> "pl.Series":

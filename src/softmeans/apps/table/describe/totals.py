@@ -1,11 +1,14 @@
 """Each cluster's size, means and spreads, over any number of batches of rows."""
 
 from collections.abc import Iterable
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from softmeans.apps.table.prepare.base import Observed
+
+_BLOCK_CELLS = 1 << 15
 
 
 class Totals(NamedTuple):
@@ -46,31 +49,48 @@ def tally(
 ) -> Totals:
     """The totals of one batch. ``clusters`` gives each row's, from 1 to ``k``, or 0 for none."""
     rows, sizes = (np.bincount(clusters, w, k + 1) for w in (None, weights))
-    parts, scales = [], []
-    for values, features, are_positions in observations:
-        own, own_weights, counts = clusters, weights, sizes
-        if (gaps := np.isnan(values)).any():
-            values, own = values[~gaps], clusters[~gaps]
-            own_weights = None if weights is None else weights[~gaps]
-            counts = np.bincount(own, own_weights, k + 1)
+    parts: list[tuple[np.ndarray, ...]] = []
+    for are_positions, run in groupby(observations, lambda observed: observed.are_positions):
         if are_positions:
-            n_levels = len(features)
-            cells = own * n_levels + values.astype(np.intp)
-            sums = np.bincount(cells, own_weights, (k + 1) * n_levels).reshape(k + 1, n_levels)
-            counts = np.repeat(counts[:, None], n_levels, axis=1)
-            parts.append((counts, sums, sums * (1 - np.nan_to_num(_ratio(sums, counts)))))
-            scales += [1.0] * n_levels
-            continue
-        weighing = 1 if own_weights is None else own_weights
-        sums = np.bincount(own, values if own_weights is None else values * weighing, k + 1)
-        deviations = values - np.nan_to_num(_ratio(sums, counts))[own]
-        deviations /= features[0].scale
-        with np.errstate(over="ignore"):
-            deviations *= deviations if own_weights is None else deviations * weighing
-        parts.append((counts, sums, np.bincount(own, deviations, k + 1)))
-        scales.append(features[0].scale)
-    counts, sums, squares = (np.column_stack(arrays) for arrays in zip(*parts, strict=True))
-    return Totals(rows, sizes, counts, sums, squares, np.array(scales, float))
+            parts += (_of_levels(observed, clusters, weights, k) for observed in run)
+        # In a short table, a call for each column would cost more than its sums.
+        while block := list(islice(run, _BLOCK_CELLS // len(clusters) + 1)):
+            parts.append(_of_numbers(block, clusters, weights, sizes))
+    return Totals(rows, sizes, *map(np.hstack, zip(*parts, strict=True)))
+
+
+def _of_levels(
+    observed: Observed, clusters: np.ndarray, weights: np.ndarray | None, k: int
+) -> tuple[np.ndarray, ...]:
+    n_levels, known = len(observed.features), ~np.isnan(observed.values)
+    cells = clusters[known] * n_levels + observed.values[known].astype(np.intp)
+    sums = np.bincount(cells, None if weights is None else weights[known], (k + 1) * n_levels)
+    sums = sums.reshape(k + 1, n_levels)
+    counts = np.repeat(sums.sum(axis=1, keepdims=True), n_levels, axis=1)
+    return counts, sums, sums * (1 - np.nan_to_num(_ratio(sums, counts))), np.ones(n_levels)
+
+
+def _of_numbers(
+    block: list[Observed], clusters: np.ndarray, weights: np.ndarray | None, sizes: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    values = np.array([observed.values for observed in block])
+    scales = np.array([observed.features[0].scale for observed in block], float)
+    cells = clusters + len(sizes) * np.arange(len(block))[:, None] if block[1:] else clusters[None]
+
+    def added(terms: np.ndarray) -> np.ndarray:
+        terms = terms if weights is None else terms * weights
+        totals = np.bincount(cells.ravel(), terms.ravel(), len(sizes) * len(block))
+        return totals.reshape(len(block), -1)
+
+    gaps = np.isnan(values)
+    counts = added(~gaps) if gaps.any() else np.tile(sizes, (len(block), 1))
+    values[gaps] = 0
+    sums = added(values)
+    values -= np.nan_to_num(_ratio(sums, counts)).take(cells)
+    values[gaps] = 0
+    values /= scales[:, None]
+    with np.errstate(over="ignore"):
+        return counts.T, sums.T, added(np.square(values, out=values)).T, scales
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

@@ -266,7 +266,9 @@ def _remarks(column: Column, series: pl.Series, cells: np.ndarray) -> Iterator[N
         )
         yield Note(text, count=n_lone, column=name)
     probed, (low, high) = cells[:: len(cells) // _PROBED_ROWS + 1], column.seen
-    n_known, n_outside = np.sum(~np.isnan(probed)), np.sum((probed < low) | (probed > high))
+    n_known, n_outside = map(
+        np.count_nonzero, (~np.isnan(probed), (probed < low) | (probed > high))
+    )
     # Dates move on.
     if not column.date and n_known >= _MIN_PROBED_ROWS and 2 * n_outside > n_known:
         text = f"{_UNFAMILIAR}: $name is mostly outside {low:g} to {high:g}. Check its units."

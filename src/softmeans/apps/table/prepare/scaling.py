@@ -1,5 +1,7 @@
 """How one numeric column is brought to a common scale. A weight of 2 acts as a repeated row."""
 
+import math
+
 import numpy as np
 
 from softmeans._backends.sampling import choose
@@ -39,7 +41,7 @@ def caps(
     body = others if len(others) < len(ordered) / 2 else ordered
     if len(body) < _MIN_ROWS_FOR_CAPS:
         return None, None
-    trim = int(np.ceil(_TAIL * (len(body) - 1)))
+    trim = math.ceil(_TAIL * (len(body) - 1))
     low, high = min(body[trim], usual), max(body[-1 - trim], usual)
     reach = _REACH * (high - low)
     lowest = _cap(-values, weights, -usual, reach - low) if values.min() < low - reach else None
@@ -96,9 +98,8 @@ def knee(ordered: np.ndarray) -> float | None:
     if len(positive) < max(_MIN_ROWS_FOR_TAIL, (1 - _KNEE) * len(ordered)) or is_flag(ordered):
         return None
     found = float(positive[int(_KNEE * len(positive))])
-    if _skewness(ordered) > _LONG_TAIL and abs(_skewness(bent(ordered, found))) < _SHORT_TAIL:
-        return found
-    return None
+    is_long = _skewness(ordered) > _LONG_TAIL
+    return found if is_long and abs(_skewness(bent(ordered, found))) < _SHORT_TAIL else None
 
 
 def bent(values: np.ndarray, knee: float | None) -> np.ndarray:
@@ -119,7 +120,7 @@ def is_two_valued(values: np.ndarray) -> bool:
 
 def is_flag(ordered: np.ndarray) -> bool:
     """Whether a sorted column has two values, or one value but for a few."""
-    at_low, at_high = ordered.searchsorted(ordered[0], "right"), np.sum(ordered == ordered[-1])
+    at_low, at_high = (np.count_nonzero(ordered == ordered[end]) for end in (0, -1))
     return bool(
         at_low + at_high == len(ordered) or max(at_low, at_high) > (1 - _TAIL) * len(ordered)
     )
@@ -129,7 +130,7 @@ def offset_and_scale(
     values: np.ndarray, weights: np.ndarray | None, ordered: np.ndarray, how: str
 ) -> tuple[float, float]:
     """What to subtract from a column without gaps, and what to divide it by."""
-    low, extent = float(values.min()), float(np.ptp(values))
+    low, extent = _low_and_extent(values)
     if how == "none" or extent == 0:
         return 0.0, 1.0
     if how == "range":
@@ -143,9 +144,13 @@ def offset_and_scale(
     return _mean_and_deviation(values, weights)
 
 
+def _low_and_extent(values: np.ndarray) -> tuple[float, float]:
+    return (low := float(values.min())), float(values.max()) - low
+
+
 def _mean_and_deviation(values: np.ndarray, weights: np.ndarray | None) -> tuple[float, float]:
     # Squares of the values themselves could overflow or vanish.
-    low, extent = float(values.min()), float(np.ptp(values))
+    low, extent = _low_and_extent(values)
     unit = (values - low) / extent
     total = len(values) if weights is None else weights.sum()
     unit -= (mean := float((unit if weights is None else unit * weights).sum() / total))

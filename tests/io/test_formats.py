@@ -301,3 +301,22 @@ def test_the_code_for_no_opinion_on_an_spss_scale_is_a_gap(tmp_path):
     about = {"variable_value_labels": labels, "variable_measure": {"q": "ordinal"}}
     pyreadstat.write_sav(pd.DataFrame({"q": [1.0, 6, 5]}), tmp_path / "a.sav", **about)
     assert read_table(tmp_path / "a.sav").values["q"].to_list() == [1, None, 5]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_cells_read_alike_from_a_workbook_and_from_text(read, seed):
+    rng = np.random.default_rng(seed)
+    words = ["", "NA", "10+", "<1", "yes", "Total", "2024-02-01", "a b", "12%", "*", "^a$", "_"]
+    columns = [rng.choice(words, 3).tolist(), range(100), [0.25, 7.5, -3.125]]
+    rows = [[rng.choice(columns[j % 3]).item() for j in range(4)] for _ in range(12)]
+    rows = [["kind", "n", "x", "other"]] * (seed % 2) + rows
+    text = "".join("\t".join(map(str, row)) + "\n" for row in rows)
+    assert read(workbook(only=rows), "a.xlsx").values.equals(read(text).values)
+
+
+@pytest.mark.parametrize("largest", [1.7976931348623157e308, -1e308, np.inf])
+def test_the_largest_float_is_a_gap(read, largest):
+    frame = pl.DataFrame({"depth": [*np.arange(30) / 4, largest, largest]})
+    for table in (read_table(frame), read(frame.write_csv())):
+        assert table.values["depth"].null_count() == 2
+        assert "read as a gap" in str(table.notes[0])

@@ -26,7 +26,8 @@ def findings_of(vectors, labels, *, profiles=False, names=None, **sample):
     clusters = [Cluster(j + 1, 1, 0.1, []) for j in range(labels.max() + 1)]
     sample = Sample(vectors, labels, labels, names, **sample)
     verdict = Verdict("", "")
-    return Findings("", verdict, {}, [], "", clusters, sample=sample, profiles=profiles)
+    timeline = Timeline(range(len(names)), names, [""] * len(names)) if profiles else None
+    return Findings("", verdict, {}, [], "", clusters, sample=sample, timeline=timeline)
 
 
 def elements(svg, tag):

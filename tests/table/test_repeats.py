@@ -36,7 +36,7 @@ def roles_of(frame, **options):
 @pytest.mark.parametrize(
     ("name", "values", "reason"),
     [
-        ("charge", (0.17 * MINUTES).round(4), REPEAT),
+        ("charge", (0.17 * MINUTES).round(1), REPEAT),
         ("born", 2024 - AGE, REPEAT),
         ("log minutes", np.log(MINUTES).round(1), REPEAT),
         ("female", SEX, REPEAT),

@@ -76,3 +76,8 @@ def test_centres_are_shown_as_precisely_as_their_spread_needs(customers):
     frame = pl.DataFrame({"latitude": 52.5 + customers.truth / 100, "age": customers.frame["age"]})
     rows = cluster_table(frame, 3).findings.centers.rows
     assert rows[0][:4] == ["latitude", "52.5000", "52.5100", "52.5200"]
+
+
+def test_typical_rows_are_complete(customers):
+    frame = customers.frame.with_columns(customers.frame["age"].scatter(range(0, 150, 2), None))
+    assert all(all(row) for row in cluster_table(frame, 3).findings.typical.rows)

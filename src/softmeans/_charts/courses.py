@@ -33,10 +33,6 @@ class Timeline(NamedTuple):
     conditions: Sequence[str]
     title: str = ""
 
-    @classmethod
-    def of_names(cls, names: Sequence[str]) -> "Timeline":
-        return cls(range(len(names)), names, [""] * len(names))
-
     @property
     def axis(self) -> Axis:
         times, labels = zip(

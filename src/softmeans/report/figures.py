@@ -9,7 +9,7 @@ from markupsafe import Markup
 from softmeans._charts.axes import Axis, Frame
 from softmeans._charts.colors import GREY, as_hex, cluster_colors, diverging
 from softmeans._charts.content import MAX_POINTS, Courses, Heat, Map, Tree, hardened
-from softmeans._charts.courses import Patterns, Timeline, panel, value_axis
+from softmeans._charts.courses import Patterns, panel, value_axis
 from softmeans._charts.heat_map import heat_map
 from softmeans._charts.names import one_line
 from softmeans._charts.shapes import Area, Box, Dots, Drawing, Lines, Shape, Text
@@ -81,8 +81,7 @@ def draw_all(findings: Findings) -> Figures:
     if sample is not None:
         if len(sample.vectors) > 2:
             figures.pictures["map"] = _map(sample)
-        if findings.profiles:
-            timeline = findings.timeline or Timeline.of_names(sample.feature_names)
+        if timeline := findings.timeline:
             strength = hardened(sample.memberships)[1]
             patterns = Patterns(sample.vectors, sample.labels, strength, timeline)
             if courses := patterns.courses(range(len(findings.clusters))):

@@ -120,7 +120,7 @@ class Sample(NamedTuple):
 class Findings:
     """``facts`` are short labelled figures. ``details`` are further tables, such as SPSS's.
 
-    ``trust`` says which clusters not to rely on.
+    ``trust`` says which clusters not to rely on. Profiles have a ``timeline``.
     """
 
     name: str
@@ -139,7 +139,6 @@ class Findings:
     anova: Grid | None = None
     details: list[Grid] = field(default_factory=list)
     sample: Sample | None = None
-    profiles: bool = False
     timeline: Timeline | None = None
     selection: Any = None
     linkage: np.ndarray | None = None

@@ -166,3 +166,9 @@ def test_spikes_are_found_although_shuffling_keeps_them():
     result = cluster_table(np.eye(6)[truth] + rng.normal(0, 0.1, (600, 6)), profiles=True)
     np.testing.assert_array_equal(result.labels, truth)
     assert any(note.startswith("Shuffled rows reach a core too") for note in result.notes)
+
+
+def test_numbered_genes_without_a_core(run, experiment):
+    counts = experiment.counts.with_columns(gene=pl.int_range(1050) + 7)
+    result = run("cluster", counts, "--profiles", "-k", 4, "--m", 2, "--core", 1)
+    assert result.csv("core_members").is_empty()

@@ -97,3 +97,9 @@ def test_a_sheet_at_fault_is_refused_by_name(refusal, experiment, message):
 def test_ignored_samples_may_be_in_the_sheet_or_not(run, experiment):
     words = "--samples", experiment.sheet.head(-1), "--ignore", "ko*", "-k", 4
     assert run("cluster", experiment.counts, *words).csv("centers").columns[1:3] == ["0 h", "1 h"]
+
+
+def test_tissues_stand_in_for_times():
+    columns, tissues = [f"s{j}" for j in range(6)], ["liver", "brain", "kidney"] * 2
+    sheet = pl.DataFrame({"sample": columns, "Tissue": tissues, "lane": [1, 1, 1, 2, 2, 2]})
+    assert points(sheet, columns) == tissues

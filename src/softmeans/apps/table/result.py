@@ -15,7 +15,7 @@ from softmeans.apps.table.forks import fork_safe
 from softmeans.apps.table.model import TableModel
 from softmeans.apps.table.options import FILES
 from softmeans.apps.table.predicting import AssignedRows, write_assignments
-from softmeans.apps.table.prepare.base import whole_numbers
+from softmeans.apps.table.prepare.base import as_ids
 from softmeans.apps.table.prepare.roles import ID
 from softmeans.apps.table.workbook import sheets
 from softmeans.io.outputs import output_folder, write_csv
@@ -88,8 +88,7 @@ class TableResult:
     def assignments(self) -> pl.DataFrame:
         """The table's own columns, then ``columns``."""
         ids = {name for name, why in self.summary["columns_not_used"].items() if why == ID}
-        # Numbers are read as floats, which would not join with the ids of the user's other tables.
-        own = pl.DataFrame([_whole(s) if s.name in ids else s for s in self.table.values])
+        own = pl.DataFrame([as_ids(s) if s.name in ids else s for s in self.table.values])
         own.columns = self.table.names_beside(self.columns.columns)
         return own.hstack(self.columns)
 
@@ -126,7 +125,3 @@ class TableResult:
 
     def __repr__(self) -> str:
         return f"<TableResult of {self.findings.name}: {self.findings.verdict.headline}>"
-
-
-def _whole(ids: pl.Series) -> pl.Series:
-    return ids if whole_numbers(ids) is None else ids.cast(pl.Int64, strict=False)

@@ -91,7 +91,7 @@ class _Reading:
         sheet = rows.sheet
         if summaries := {} if sheet.names else summary_rows(self.cells, typed.values):
             # Deciding again gives exactly what the table would have given without them.
-            rows.leave_out(summaries)
+            rows.summaries = summaries
             self.cells = self.cells.filter(~pl.col(ROW).is_in(list(summaries)))
             typed = self._typed()
         names, declared = typed.names, sheet.declared

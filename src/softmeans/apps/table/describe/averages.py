@@ -48,8 +48,9 @@ class Averages:
     def _trait(self, cluster: int, j: int) -> Trait:
         feature, effect = self._features[j], self.effects[cluster, j]
         if not feature.is_flag:
-            shown = self._shown(cluster, j), self._shown(_OVERALL, j)
-            return Trait(shortened(feature.name), *shown, effect)
+            # One answer in words is enough to say what the ranks mean.
+            usual = self._shown(_OVERALL, j).partition(" (")[0]
+            return Trait(shortened(feature.name), self._shown(cluster, j), usual, effect)
         # A mean of 1.03 for a code of 1 or 2 would say little.
         (value, own), (_, overall) = (
             feature.share_of(effect > 0, self._values[i, j]) for i in (cluster, _OVERALL)

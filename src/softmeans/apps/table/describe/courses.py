@@ -16,7 +16,8 @@ from softmeans.apps.table.describe.clustering import Clustering
 from softmeans.apps.table.describe.exemplars import row_names
 from softmeans.apps.table.patterns.choosing import Choice
 from softmeans.apps.table.patterns.trials import shuffled_core, usual_core
-from softmeans.apps.table.prepare.profiles.genes import as_names, name_genes, plain_names
+from softmeans.apps.table.prepare.base import as_ids
+from softmeans.apps.table.prepare.profiles.genes import name_genes, plain_names
 from softmeans.apps.table.prepare.profiles.preparation import Profiles
 from softmeans.io.tables.notes import counted, listed, shortened
 from softmeans.report.findings import Cluster, Findings, Trait
@@ -49,7 +50,6 @@ class TimeCourses:
 
     def add_to(self, findings: Findings) -> None:
         found, noun = self._found, self._noun
-        findings.timeline = self._patterns.timeline
         if isinstance(found.selection, Choice):
             headline = found.selection.headline(found.n_clusters)
             findings.verdict = findings.verdict._replace(headline=headline)
@@ -114,7 +114,7 @@ class TimeCourses:
         rows = found.first_rows[core]
         own = {"cluster": patterns.labels[core] + 1, "row": rows + 1}
         own["membership"] = patterns.strength[core]
-        ids = {n: as_names(found.table.column(n)[rows]) for n in found.roles.labels if n not in own}
+        ids = {n: as_ids(found.table.column(n)[rows]) for n in found.roles.labels if n not in own}
         return pl.DataFrame(own | ids)
 
     @cached_property

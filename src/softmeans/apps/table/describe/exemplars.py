@@ -9,7 +9,7 @@ from softmeans.io.tables.cells.private import masked
 from softmeans.io.tables.notes import shortened
 from softmeans.report.findings import CLEAR_MEMBERSHIP, MAX_CLUSTERS, Grid
 
-_TYPICAL_ROWS, _BORDERLINE_ROWS = 3, 10
+_TYPICAL_ROWS, _NEAR_ROWS, _BORDERLINE_ROWS = 3, 30, 10
 
 
 def typical_rows(found: Clustering, columns: list[str]) -> Grid:
@@ -17,7 +17,10 @@ def typical_rows(found: Clustering, columns: list[str]) -> Grid:
     chosen = []
     for j in range(min(found.n_clusters, MAX_CLUSTERS)):
         members = np.flatnonzero(labels == j)
-        chosen += members[_smallest(distances[members], _TYPICAL_ROWS)].tolist()
+        nearest = members[_smallest(distances[members], _NEAR_ROWS)]
+        # A row with gaps is easily near a centre, and shows little of it.
+        has_gaps = np.isnan(found.prepared.vectors[nearest]).any(axis=1)
+        chosen += nearest[np.argsort(has_gaps, kind="stable")[:_TYPICAL_ROWS]].tolist()
     header, cells = _examples(found, chosen, columns)
     rows = [[labels[i] + 1, *row] for i, row in zip(chosen, cells, strict=True)]
     return Grid("Typical rows", ["Cluster", *header], rows, "The rows nearest to each centre.")

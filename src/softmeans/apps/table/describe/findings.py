@@ -45,7 +45,7 @@ def describe(found: Clustering, averages: Averages, notes: list[Note], job: Job)
         worded(notes),
         job.command,
         sample=_sample(found, features),
-        profiles=isinstance(preparation, Profiles),
+        timeline=preparation.design.timeline if isinstance(preparation, Profiles) else None,
         selection=found.selection,
         linkage=getattr(found.model.fitted, "linkage_", None),
     )

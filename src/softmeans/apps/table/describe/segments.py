@@ -22,7 +22,7 @@ def add_segment_findings(found: Clustering, findings: Findings, job: Job) -> Non
         clusters[:] = [c._replace(name=found.model.names[c.number - 1]) for c in clusters]
     if effects is None or found.n_clusters < 2:
         return
-    if not findings.profiles:
+    if not findings.timeline:
         means = found.totals.means[1:]
         for j, rule in enumerate(find_rules(found, effects)):
             line = description(found.features, effects, means, j)
@@ -37,7 +37,7 @@ def add_segment_findings(found: Clustering, findings: Findings, job: Job) -> Non
     findings.trust = _trust(stability)
     for j in np.flatnonzero(np.isfinite(stability[: len(clusters)])).tolist():
         clusters[j] = clusters[j]._replace(stability=float(stability[j]))
-    if takes_k and not findings.profiles and found.n_features <= _MAX_COMPARED_FEATURES:
+    if takes_k and not findings.timeline and found.n_features <= _MAX_COMPARED_FEATURES:
         findings.alternatives = find_alternatives(found, clusters, job.fitting.seed)
 
 

@@ -16,7 +16,6 @@ from softmeans.io.tables.notes import counted
 
 # The memberships of the first are those that the trials calibrate.
 _CALIBRATED, _STARTED_FROM_CENTERS = ("fcm", "noise"), ("fcm", "noise", "kmeans")
-_ANY_SPLIT = 4
 _TOO_MANY = (
     "Some clusters coincide at the m that keeps noise out of their cores, so the data holds fewer "
     "patterns than this. Lower -k, or leave it out."
@@ -40,7 +39,6 @@ class Choice(NamedTuple):
 
     n_clusters: int
     confidence: str
-    best_split: int = _ANY_SPLIT
     scores: pl.DataFrame = pl.DataFrame()
 
     def headline(self, n_found: int) -> str:

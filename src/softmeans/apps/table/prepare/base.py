@@ -191,10 +191,15 @@ def known_numbers(series: pl.Series) -> np.ndarray:
 
 def whole_numbers(series: pl.Series) -> np.ndarray | None:
     """The same, if the column has some and all are whole."""
-    if not series.dtype.is_numeric() or (series[0] or 0) % 1 or not series.count():
+    if not series.dtype.is_numeric() or not series.count() or (series[0] or 0) % 1:
         return None
     numbers = known_numbers(series)
     return numbers if (numbers == np.floor(numbers)).all() else None
+
+
+def as_ids(series: pl.Series) -> pl.Series:
+    """Numbers are read as floats, which would not join with the ids of the user's other tables."""
+    return series if whole_numbers(series) is None else series.cast(pl.Int64, strict=False)
 
 
 def as_text(cell: object) -> str:

@@ -21,6 +21,7 @@ from softmeans.io.tables import Table
 _MAX_COLUMNS, _SAMPLE_ROWS, _SCREENED_ROWS = 200, 5_000, 200
 # Fewer rows, or fewer outside a column's usual value, could agree by chance.
 _MIN_ROWS, _MIN_UNUSUAL_ROWS = 100, 15
+_MANY_VALUES = 20
 _YEAR = re.compile(r"((survey|study|fiscal|calendar|data) )?(year|yr|jahr|année|año|年份)")
 _WAVE = re.compile(r"((survey|study|panel) )?wave")
 _CALENDAR = {"date", "year", "quarter", "month", "week"}
@@ -91,7 +92,10 @@ def _repeats(column: _Values, original: _Values) -> bool:
     if (walk := _Walk.along(original.values, column)) is None:
         return False
     is_one_to_one = walk.n_values == np.count_nonzero(walk.steps) + 1
-    if is_one_to_one and (column.is_category == original.is_category or walk.n_values == 2):
+    is_alike = column.is_category == original.is_category or walk.n_values == 2
+    # Rounding makes a few values of an amount alike.
+    is_rounded = not (column.is_category or original.is_category) and walk.n_values > _MANY_VALUES
+    if (is_one_to_one and is_alike) or is_rounded:
         return walk.is_in_runs
     # A plan has its price and a product its maker, and those say more. Age_band only repeats age.
     are_namesakes = column.is_named_after(original) or original.is_named_after(column)

@@ -27,7 +27,7 @@ def convert(cells: pl.Series, column: ColumnType) -> Converted:
         floats = cells.cast(pl.Float64)
         values = finite(floats)
         wild = values.null_count() > floats.null_count()
-        unreadable = floats.is_infinite().arg_true() if wild else _NOWHERE
+        unreadable = (values.is_null() & floats.is_not_nan()).arg_true() if wild else _NOWHERE
         return Converted(_without_codes(values, column.missing), unreadable, [])
     if column.kind == "dates" and cells.dtype in (pl.Date, pl.Datetime):
         local = cells if cells.dtype == pl.Date else cells.dt.replace_time_zone(None)

@@ -72,8 +72,8 @@ def _plain_floats(batch: pl.DataFrame, marks: Marks) -> dict[str, pl.Series]:
     plain = {}
     for text, floats in zip(pointed, converted, strict=True):
         if finite(floats).null_count() > text.null_count():
-            floats = text.str.strip_chars(PADDING).cast(pl.Float64, strict=False).fill_nan(None)
-            others = cells[text.name].filter(~floats.is_finite().fill_null(False))
+            floats = finite(text.str.strip_chars(PADDING).cast(pl.Float64, strict=False))
+            others = cells[text.name].filter(floats.is_null())
             if not floats.count() or not others.str.strip_chars(PADDING).str.contains(GAP).all():
                 continue
         plain[floats.name] = floats

@@ -1,7 +1,6 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, $12, 12%, (12), 12 kg and <0.01."""
 
-import math
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import polars as pl
 
@@ -31,6 +30,8 @@ _PARTS = (
 _UNDETECTED = r"(?i)^(< *(l?lo[dqr]|m?dl|rl)|bdl|blo?[qd]|not detected|below detection.*)$"
 # A form's last choice, such as 10+.
 _OR_MORE = r"(?i)^([^<>]*\d) ?(?:\+|(?:or|and) (?:more|over|older|above))$"
+# Programs write the largest float, 1.8e308, for infinity or for a gap. No sum could hold it.
+_INFINITE = 1e305
 EITHER_MARK = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
@@ -136,10 +137,11 @@ def with_points(cells: _Cells) -> _Cells:
 
 
 def finite(values: pl.Series) -> pl.Series:
-    """Floats with null for NaN and infinity. A finite sum rules both out, and is quick."""
-    if math.isfinite(values.sum()):
+    """Floats with null for NaN and infinity. The sum and the largest soon rule both out."""
+    total, largest = cast(float, values.sum()), cast(float, values.max() or 0)
+    if total >= -_INFINITE and largest <= _INFINITE:
         return values
-    return values.set(~values.is_finite().fill_null(True), None)
+    return values.set(~(values.abs() <= _INFINITE).fill_null(True), None)
 
 
 def _parse_dressed(cells: pl.Series, style: ColumnType) -> pl.Series:

@@ -28,7 +28,7 @@ def read_workbook(data: bytes, wanted: str | None) -> Sheet:
         return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
     text = load("string")
-    cells = pl.DataFrame(list(map(_exact, keyed(text.to_polars()), load("float").to_polars())))
+    cells = keyed(pl.DataFrame(list(map(_exact, load("float").to_polars(), text.to_polars()))))
     sheet = Sheet(lambda: [cells])
     if any(column.str.contains(_EITHER_MARK).any() for column in cells):
         # Only a cell that stores a number converts to a truth value.
@@ -77,7 +77,7 @@ def _hidden(cells: pl.DataFrame, outline: Outline, first_column: int) -> list[No
     return notes
 
 
-def _exact(text: pl.Series, floats: pl.Series) -> pl.Series:
+def _exact(floats: pl.Series, text: pl.Series) -> pl.Series:
     """fastexcel spells numbers with nine decimals, which loses small ones, and dates with times."""
     spelled = text.cast(pl.Float64, strict=False)
     inexact = (spelled != floats) | ((spelled == floats) & text.str.contains(r"\.\d{9}$"))

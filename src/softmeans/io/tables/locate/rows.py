@@ -20,7 +20,8 @@ class DataRows:
     """Where the table lies in a sheet.
 
     ``names`` go by column key; a column without a name has "". ``used_keys`` are the columns that
-    have a name or begin with cells. Empty rows and repeats of the header are skipped.
+    have a name or begin with cells. Empty rows and repeats of the header are skipped, and so are
+    ``summaries``, which are labels by row number.
     """
 
     def __init__(
@@ -29,7 +30,7 @@ class DataRows:
         self.sheet, self._first_row = sheet, first_row
         self._header_notes: list[Note] = []
         self._header: dict[str, str] = {}
-        self._summaries: dict[int, str] = {}
+        self.summaries: dict[int, str] = {}
         self._empty_rows: list[int] = []
         self._repeats: list[int] = []
         self._start = 0
@@ -73,10 +74,6 @@ class DataRows:
             notes.append(on_rows(text, range(row + 2, self._start + 1)))
         return names
 
-    def leave_out(self, summaries: dict[int, str]) -> None:
-        """From now on skip these rows too, given as labels by row number."""
-        self._summaries = summaries
-
     def batches(self) -> Iterator[pl.DataFrame]:
         """The cells of the data rows, and their numbers in the column `ROW`."""
         batches, self._begun = self._begun or self.sheet.batches(), None
@@ -101,7 +98,7 @@ class DataRows:
             repeats = [named[ROW][at] for at in rows if _filled_cells(named, at) == self._header]
         self._empty_rows += empty
         self._repeats += repeats
-        dropped = [*empty, *repeats, *self._summaries]
+        dropped = [*empty, *repeats, *self.summaries]
         return batch.filter(~pl.col(ROW).is_in(dropped)) if dropped else batch
 
     def notes(self, rows: pl.Series) -> list[Note]:
@@ -113,10 +110,10 @@ class DataRows:
         found = {
             "Skipped the empty $rows.": [at for at in self._empty_rows if first < at < last],
             "Skipped the header where it is repeated, in $rows.": self._repeats,
-            "Left out $rows ($example): totals or footnotes, not data.": list(self._summaries),
+            "Left out $rows ($example): totals or footnotes, not data.": list(self.summaries),
             "Cells are missing in $rows; the last columns got gaps.": short,
         }
-        label = next(iter(self._summaries.values()), "")
+        label = next(iter(self.summaries.values()), "")
         notes = [
             on_rows(text, numbers, example=label) for text, numbers in found.items() if numbers
         ]
@@ -133,5 +130,6 @@ def _stripped(cells: pl.Expr) -> pl.Expr:
 
 
 def _filled_cells(frame: pl.DataFrame, row: int) -> dict[str, str]:
-    cells = frame.drop(ROW, strict=False).row(row, named=True)
-    return {key: text for key, cell in cells.items() if (text := (cell or "").strip(PADDING))}
+    cells = zip(frame.columns, frame.row(row), strict=True)
+    texts = ((key, cell.strip(PADDING)) for key, cell in cells if isinstance(cell, str))
+    return {key: text for key, text in texts if text}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from softmeans.apps.table.prepare.base import as_text, whole_numbers
+from softmeans.apps.table.prepare.base import as_ids, as_text
 from softmeans.io.tables import Note, Table, read_table
 from softmeans.io.tables.notes import listed
 
@@ -28,16 +28,10 @@ def name_genes(columns: Sequence[str]) -> bool:
     return any(map(_GENE.search, columns))
 
 
-def as_names(column: pl.Series) -> pl.Series:
-    """Ids as text. Those that are numbers were read as floats."""
-    are_whole = whole_numbers(column) is not None
-    return (column.cast(pl.Int64, strict=False) if are_whole else column).cast(pl.String)
-
-
 def plain_names(column: pl.Series) -> pl.Series:
     """Ids as enrichment tools know them: on one line, and without Ensembl's version number."""
-    text = as_names(column).alias("names").fill_null("").str.replace_all(r"\s+", " ")
-    return text.str.strip_chars().str.replace(_ENSEMBL_VERSION, "$1")
+    text = as_ids(column).cast(pl.String).alias("names").fill_null("")
+    return text.str.replace_all(r"\s+", " ").str.strip_chars().str.replace(_ENSEMBL_VERSION, "$1")
 
 
 def keys_of(column: pl.Series) -> pl.Series:

@@ -21,7 +21,7 @@ _SECONDS |= {"months": 2_629_800, "years": 31_557_600}
 _STARTS = {"baseline", "base", "pre", "before", "start", "control", "ctrl", "ctl", "untreated"}
 # A hyphen after a word joins it to the number, unless a space sets it apart as a sign.
 _TIME = re.compile(r"(?:([a-z]+)(?:[ _.=]+|-)?)?([-+]?\d+(?:[.,]\d+)?)[ _.-]*([a-z]*)\.?")
-_CLOCK = re.compile(r"(\d+)[:h](\d\d)(?:min|m|:00)?")
+_CLOCK = re.compile(r"(\d{1,4})[:h](\d\d)(?:min|m|:00)?")
 
 
 class Times(NamedTuple):

@@ -1,17 +1,85 @@
-"""Draws report.png, of the job in tables.md. Usage: python docs/pictures/report.py mall.csv"""
+"""Simulates the tables of tables.md and surveys.md, and photographs their reports."""
 
+import re
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+
 from softmeans import cluster_table
 
-NAMES = ["Mainstream", "Premium", "Careful", "Thrifty", "Splurgers"]
-picture = Path(__file__).resolve().with_suffix(".png")
+NAMES = ["Occasional", "Regulars", "Deal seekers"]
+docs = Path(__file__).resolve().parents[1]
 
-with tempfile.TemporaryDirectory() as folder:
-    cluster_table(sys.argv[1], ignore="Age,Genre", names=NAMES, out=folder)
-    options = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1060,1170"]
-    page = Path(folder, "report.html").as_uri()
-    subprocess.run(["chromium", *options, f"--screenshot={picture}", page], check=True)
+
+def simulate(shares, n_rows, seed):
+    rng = np.random.default_rng(seed)
+    kind = rng.choice(len(shares), n_rows, p=shares)
+
+    def around(means, deviation):
+        return rng.normal(np.array(means)[kind], deviation)
+
+    def chance(chances):
+        return rng.random(n_rows) < np.array(chances)[kind]
+
+    return pl.DataFrame(
+        {
+            "customer_id": [f"C{1000 * seed + row + 1:04}" for row in range(n_rows)],
+            "orders": np.maximum(around([8, 26, 17], 3).round(), 1).astype(int),
+            "basket": around([82, 60, 34], 9).round(2),
+            "discount": np.abs(around([9, 8, 31], 4)).round(1),
+            "channel": np.where(chance([0.25, 0.5, 0.9]), "online", "store"),
+            "age": around([52, 43, 29], 8).clip(18).round().astype(int),
+            "churned": np.where(chance([0.2, 0.05, 0.4]), "yes", "no"),
+        }
+    )
+
+
+def survey(n_rows):
+    rng = np.random.default_rng(0)
+    kind = rng.choice(3, n_rows, p=[0.45, 0.33, 0.22])
+
+    def answers(scale, means):
+        steps = rng.normal(np.array(means)[kind], 0.7).round().clip(0, len(scale) - 1)
+        return np.array(scale)[steps.astype(int)]
+
+    agreement = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    chances = np.array([[0.95, 0.2, 0.1], [0.2, 0.4, 0.9], [0.3, 0.95, 0.3]])[kind]
+    options = np.array(["car", "bike", "pass"])
+    return pl.DataFrame(
+        {
+            "respondent": np.arange(n_rows) + 1,
+            "weight": rng.uniform(0.5, 1.5, n_rows).round(2),
+            "age": answers(["18-29", "30-44", "45-64", "65+"], [2.2, 1, 0.8]),
+            "q_comfort": answers(agreement, [3.6, 1.5, 0.8]),
+            "q_price": answers(agreement, [1, 3.6, 2]),
+            "q_fitness": answers(agreement, [1, 1.2, 3.7]),
+            "owns": [";".join(options[row]) for row in rng.random((n_rows, 3)) < chances],
+        }
+    )
+
+
+def photograph(html, name, height):
+    with tempfile.TemporaryDirectory() as folder:
+        (page := Path(folder, "page.html")).write_text(html, encoding="utf-8")
+        options = [
+            "--headless",
+            "--no-sandbox",
+            "--hide-scrollbars",
+            f"--window-size=1060,{height}",
+        ]
+        picture = f"--screenshot={docs / 'pictures' / name}"
+        subprocess.run(["chromium", *options, picture, page.as_uri()], check=True)
+
+
+simulate([0.45, 0.33, 0.22], 600, 0).write_csv(table := docs / "examples/customers.csv")
+simulate([0.3, 0.2, 0.5], 80, 1).write_csv(docs / "examples/new-customers.csv")
+report = cluster_table(table, ignore="age,churned", names=NAMES).report()
+photograph(report, "report.png", 1440)
+before, after = "<header.*?(?=<h2>With fewer)", "<h2>The evidence.*(?=</main>)"
+photograph(re.sub(f"{before}|{after}", "", report, flags=re.DOTALL), "alternatives.png", 835)
+survey(500).write_csv(table := docs / "examples/survey.csv")
+report = cluster_table(table, weights="weight", ignore="age").report()
+photograph(re.sub("<h2>The picture.*(?=</main>)", "", report, flags=re.DOTALL), "survey.png", 925)

@@ -35,8 +35,6 @@ from softmeans._validation import (
     check_weights,
 )
 
-_COPIES = 4
-
 
 @stage
 def _add_capped(total: Lanes, difference: Lanes, constants: Constants, table: Any, f: int) -> Lanes:
@@ -54,66 +52,61 @@ _STAGES = Stages(rule=None, distance=summed(_add_capped)._replace(rescaled=False
 class _Prototypes(Lloyd):
     """Means and modes. ``levels`` counts each feature's categories, and is 0 for a number.
 
-    A feature's terms are its categories' weights, or its total weight and its weighted sum.
+    After the features' sums, the terms have each category's weight.
     """
 
     def __init__(self, levels: np.ndarray, gamma: float) -> None:
         super().__init__(_STAGES)
-        self.levels, self._ends = levels, np.maximum(levels, 2).cumsum()
+        self.levels = levels
         self._costs = np.hstack([np.where(levels, 1, np.inf), np.where(levels, gamma, 1)])
 
     def model(self, state: np.ndarray) -> Model:
-        return super().model(np.hstack([state, np.tile(self._costs, (len(state), 1))]))
+        table = np.empty((len(state), 3 * len(self.levels)))
+        table[:, : len(self.levels)], table[:, len(self.levels) :] = state, self._costs
+        return super().model(table)
 
     def sums(self, rows: Any, state: np.ndarray) -> Sums:
-        labels, tally = rows.assigned(self.model(state))
-        terms = np.zeros((_COPIES, len(state), self._ends[-1]))
-        columns = np.ascontiguousarray(rows.X.T)
-        _add_values(columns, self.levels, self._ends, labels, rows.row_weights(), terms)
-        return Sums(tally.objective, terms.sum(axis=0), tally.sizes[:, None])
+        labels = np.empty((rows.shape[0], 1), np.int32)
+        sums = rows.sums(self.model(state), "labels", labels)
+        counts, columns = np.zeros((len(state), self.levels.sum())), np.ascontiguousarray(rows.X.T)
+        _count_levels(columns, self.levels, labels[:, 0], rows.row_weights(), counts)
+        return sums._replace(terms=np.hstack([sums.terms, counts]))
 
     def update(self, state: np.ndarray, sums: Sums) -> np.ndarray:
-        updated = state.copy()
-        _fill_prototypes(sums.terms * (sums.weights > 0), self.levels, self._ends, updated)
+        means, counts = sums.terms[:, : len(self.levels)], sums.terms[:, len(self.levels) :]
+        updated = super().update(state, sums._replace(terms=means))
+        _fill_modes(counts * sums.weights.any(axis=1, keepdims=True), self.levels, updated)
         return updated
 
 
 @compiled
-def _add_values(
+def _count_levels(
     columns: np.ndarray,
     levels: np.ndarray,
-    ends: np.ndarray,
     labels: np.ndarray,
     weights: np.ndarray,
-    terms: np.ndarray,
+    counts: np.ndarray,
 ) -> None:
-    # Neighbouring rows often share a total. Taking turns among copies of it spares each addition
-    # from waiting for the one before.
+    first = 0
     for f in range(len(levels)):
-        values, first = columns[f], np.uintp(ends[f] - max(levels[f], 2))
-        for i in range(len(values)):
-            if labels[i] >= 0 and values[i] == values[i]:
-                copy, label = np.uintp(i) % np.uintp(_COPIES), np.uintp(labels[i])
-                if levels[f]:
-                    terms[copy, label, first + np.uintp(values[i])] += weights[i]
-                else:
-                    terms[copy, label, first] += weights[i]
-                    terms[copy, label, first + np.uintp(1)] += weights[i] * values[i]
+        for i in range(len(labels) if levels[f] else 0):
+            # A row with no values has the label -1, and no code.
+            if columns[f, i] == columns[f, i]:
+                counts[np.uintp(labels[i]), np.uintp(first + int(columns[f, i]))] += weights[i]
+        first += levels[f]
 
 
 @compiled
-def _fill_prototypes(
-    terms: np.ndarray, levels: np.ndarray, ends: np.ndarray, centers: np.ndarray
-) -> None:
+def _fill_modes(counts: np.ndarray, levels: np.ndarray, centers: np.ndarray) -> None:
     """Only where there were values. The lowest code wins a tie."""
     for j in range(len(centers)):
+        first = 0
         for f in range(len(levels)):
-            first, most = ends[f] - max(levels[f], 2), 0.0
+            most = 0.0
             for code in range(levels[f]):
-                if terms[j, first + code] > most:
-                    centers[j, f], most = code, terms[j, first + code]
-            if not levels[f] and terms[j, first] > 0:
-                centers[j, f] = terms[j, first + 1] / terms[j, first]
+                if counts[j, first + code] > most:
+                    centers[j, f], most = code, counts[j, first + code]
+            first += levels[f]
 
 
 @parameters

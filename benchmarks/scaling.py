@@ -34,8 +34,8 @@ def pass_seconds(X, centers, n_passes=8):
     marks = []
 
     class Timed(FuzzyCMeans):
-        def _settings(self, rows, progress):
-            return super()._settings(rows, lambda *_: marks.append(time.perf_counter()))
+        def _settings(self, rows, survey, fitted, progress):
+            return super()._settings(rows, survey, fitted, lambda *_: marks.append(time.perf_counter()))
 
     options = {"m": 2, "tol": 0, "max_iter": n_passes, "algorithm": "plain"}
     with warnings.catch_warnings(action="ignore", category=CollapseWarning):

@@ -169,3 +169,8 @@ def test_a_cycle_ends_at_its_best_centres():
     start = np.zeros((1, 1))
     run = converge(ArrayRows(start), Circling(), start, 1, Settings(1, max_iter=100, tol=0))
     assert (run.state.item(), run.n_passes, run.converged) == (2, 6, True)
+
+
+def test_by_default_one_top_rating_does_not_pin_a_centre():
+    model = HesitantKMeans(1).fit([[[0.2]], [[0.3]], [[1.0]]])
+    assert np.ravel(model.cluster_centers_) == pytest.approx([0.5])

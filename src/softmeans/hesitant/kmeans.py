@@ -59,7 +59,7 @@ class HesitantKMeans(CenterEstimator):
     average : {"auto", "hfa", "mean"}, default="auto"
         How a centre is made, position by position. In the hesitant fuzzy average, one rating at
         the top of the scale takes its position to the top. So ``"auto"`` is ``"hfa"`` for degrees
-        from 0 to 1, and ``"mean"`` on any other ``scale``, where top ratings are common.
+        from 0 to 1 that are all below 1, and otherwise ``"mean"``.
     scale : (low, high), default=None
         The possible ratings, such as (1, 5). Centres are in these units; distances are not.
     init : "hierarchy" or centres in any form that ``X`` may take, default="hierarchy"
@@ -109,7 +109,7 @@ class HesitantKMeans(CenterEstimator):
         values = self._degrees(X, reset=True)
         k = check_n_clusters(self.n_clusters, len(values))
         settings = Settings(k, max_iter=check_integer("max_iter", self.max_iter), tol=0)
-        lloyd = HesitantLloyd(count_ratings(values).max(axis=0), self._rules())
+        lloyd = HesitantLloyd(count_ratings(values).max(axis=0), self._rules(values))
         with Workers() as workers:
             rows = lloyd.rows(values, check_weights(sample_weight, len(values)), workers)
             named = isinstance(self.init, str)
@@ -150,11 +150,12 @@ class HesitantKMeans(CenterEstimator):
         tags.input_tags.three_d_array = tags.input_tags.string = True
         return tags
 
-    def _rules(self) -> Rules:
+    def _rules(self, training: np.ndarray | None = None) -> Rules:
         measure = Measure.checked(self.metric, self.p, self.attribute_weights, self.n_features_in_)
         average = check_choice("average", self.average, ("auto", "hfa", "mean"))
-        hfa = check_scale(self.scale) == (0, 1) if average == "auto" else average == "hfa"
-        return Rules(measure, check_padding(self.padding), hfa)
+        if average == "auto" and check_scale(self.scale) == (0, 1) and training is not None:
+            average = "mean" if (training == 1).any() else "hfa"
+        return Rules(measure, check_padding(self.padding), average == "hfa")
 
     def _unit_ratings(self, X: Any) -> np.ndarray:
         low, high = check_scale(self.scale)

@@ -80,7 +80,8 @@ def write_nifti(path: Path, values: np.ndarray, source: Any) -> None:
     volume = kind(values, None, dtype=values.dtype)
     for field in _GEOMETRY:
         volume.header[field] = source[field]
-    volume.to_filename(path)
+    # Compression is most of a command's time, and this takes a third of zlib's.
+    path.write_bytes(require("imagecodecs", "image").gzip_encode(volume.to_bytes(), level=1))
 
 
 def _check_size(shape: tuple[int, ...]) -> None:

@@ -1,31 +1,45 @@
 """The density start: centres among the dense rows, where outliers cannot claim one."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from softmeans._backends.arrays import ArrayRows
+from softmeans._backends.rows import Model
+from softmeans._kernels.compiler import stage
+from softmeans._kernels.constants import Constants
+from softmeans._kernels.lanes import Lanes, any_lane, constant, maximum, minimum, sqrt
+from softmeans._kernels.pipeline import Stages
+from softmeans._kernels.strips import Strip
 
-CORE, LOW_DENSITY, ISOLATED = range(3)
+# The classes of rows are 0 for the core, 1 for low density, and this.
+ISOLATED = 2
 SAMPLE_ROWS = 5000
 
 
-def neighbour_count(n_rows: int) -> int:
-    return min(max(round(n_rows**0.5), 2), 20, n_rows - 1)
+@stage
+def _mean_of_least(d: Strip, table: Any, constants: Any, least: Strip) -> tuple[Lanes, Lanes]:
+    """In place of a label stage. The table's last column says how many neighbours count."""
+    count, total = int(table[0, -1]), constant(d[0], 0)
+    for place in range(count + 1):
+        least[place] = total + math.inf
+    for j in range(len(d)):
+        value = d[j]
+        if any_lane(value < least[count]):
+            for place in range(count + 1):
+                least[place], value = minimum(value, least[place]), maximum(value, least[place])
+    for place in range(1, count + 1):
+        total += sqrt(least[place]) / count
+    return constant(total, 0), total
 
 
-def neighbour_radii(rows: ArrayRows, among: ArrayRows, count: int, inside: bool) -> np.ndarray:
-    """Each row's mean distance to its ``count`` nearest of ``among``.
-
-    ``inside`` says that the rows are themselves among them, so that the nearest is left out.
-    """
-    centers = among.points()
-
-    def radii(block: ArrayRows) -> list[np.ndarray]:
-        distances = block.distances(centers)
-        distances.partition(count + inside - 1, axis=1)
-        nearest = np.sqrt(distances[:, : count + inside])
-        return [(nearest.sum(axis=1) - inside * nearest.min(axis=1)) / max(count, 1)]
-
-    return np.concatenate(rows.reduce(radii, among.shape[0]))
+def neighbour_radii(rows: ArrayRows, among: ArrayRows) -> np.ndarray:
+    """Each row's mean distance to its neighbours in ``among``, but the nearest, which is itself."""
+    n_rows = among.shape[0]
+    count = min(max(round(n_rows**0.5), 2), 20, n_rows - 1)
+    table = np.column_stack([among.points(), np.full(n_rows, count)])
+    return rows.output(Model(Stages(None, label=_mean_of_least), table, Constants.of()), "nearest")
 
 
 def density_limits(radii: np.ndarray) -> tuple[float, float]:
@@ -58,9 +72,9 @@ def usable_rows(sample: ArrayRows) -> tuple[ArrayRows, np.ndarray]:
     sample = sample.sample(size, np.random.default_rng(0))
     nearest = sample.nearest(np.zeros((1, sample.shape[1])))
     sample = sample.subset(np.flatnonzero((sample.row_weights() > 0) & (nearest < np.inf)))
-    radii = neighbour_radii(sample, sample, neighbour_count(sample.shape[0]), inside=True)
+    radii = neighbour_radii(sample, sample)
     if density_limits(radii)[0] == 0:
         # Heavy duplication hides the density.
         sample = sample.subset(np.sort(np.unique(sample.points(), axis=0, return_index=True)[1]))
-        radii = neighbour_radii(sample, sample, neighbour_count(sample.shape[0]), inside=True)
+        radii = neighbour_radii(sample, sample)
     return sample, radii

@@ -62,7 +62,7 @@ def _radii(rows: ArrayRows, sample: ArrayRows, sample_radii: np.ndarray) -> np.n
     """Each row leaves out its nearest in the sample, which for a sampled row is itself."""
     if rows.weights is None and sample.shape == rows.shape:
         return sample_radii
-    radii, count = np.full(rows.shape[0], np.inf), density.neighbour_count(sample.shape[0])
+    radii = np.full(rows.shape[0], np.inf)
     seen = ~np.isnan(rows.X).all(axis=1) if rows.gaps else slice(None)
-    radii[seen] = density.neighbour_radii(rows.subset(seen), sample, count, inside=True)
+    radii[seen] = density.neighbour_radii(rows.subset(seen), sample)
     return radii

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from softmeans._backends.rows import Model, Rows, Sums
+from softmeans._backends.threads import one_blas_thread
 from softmeans._engine.iteration import Iteration, fuzzy_c_means
 from softmeans._engine.survey import Survey, survey
 from softmeans._kernels.constants import Constants
@@ -158,6 +159,17 @@ class KernelFuzzyCMeans(WithKernel):
         fitted.landmarks_, fitted.projection_ = space.landmarks, space.projection
         fitted.exact_ = space.exact
         return super()._prepare(held, fitted)
+
+    def _learn(self, rows: Rows) -> Fitted:
+        fitted = super()._learn(rows)
+        if getattr(fitted, "exact_", False) and self.kernel != "precomputed":
+            # New rows need only the span of the centres. The last coordinate takes up the rest.
+            centers = fitted.feature_centers_
+            with one_blas_thread():
+                basis, spanned = np.linalg.qr(centers[:, :-1].T)
+                fitted.projection_ = fitted.projection_ @ basis
+            fitted.feature_centers_ = np.hstack([spanned.T, centers[:, -1:]])
+        return fitted
 
     def _embedding(self, fitted: Any) -> Embedding:
         if self._input_kernel:

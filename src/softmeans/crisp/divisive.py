@@ -1,15 +1,18 @@
 """DIANA: a hierarchy built from the top down."""
 
-from typing import Any, Self
+from dataclasses import field
+from typing import Self
 
 from numpy.typing import ArrayLike
 
+from softmeans._methods.base import parameters
 from softmeans._methods.crisp.diana import divide, divisive_coefficient
-from softmeans._pairwise import MetricLike, check_pairwise_size
+from softmeans._pairwise import check_pairwise_size
 from softmeans._validation import check_n_clusters
 from softmeans.crisp._exemplars import ExemplarClusterer
 
 
+@parameters
 class DivisiveClustering(ExemplarClusterer):
     """DIANA (Kaufman and Rousseeuw 1990): splits the widest cluster until all are single rows.
 
@@ -42,15 +45,7 @@ class DivisiveClustering(ExemplarClusterer):
     [0, 0, 0, 1, 1]
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        *,
-        metric: MetricLike = "euclidean",
-        p: float = 2,
-        categorical: Any = None,
-    ) -> None:
-        self.n_clusters, self.metric, self.p, self.categorical = n_clusters, metric, p, categorical
+    n_clusters: int = field(default=3, kw_only=False)
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:  # type: ignore[override]
         """Build the whole hierarchy of the rows of ``X``, and cut it."""

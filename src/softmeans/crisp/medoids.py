@@ -1,5 +1,6 @@
 """The k-medoids estimator."""
 
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +12,11 @@ from softmeans._base import CenterEstimator
 from softmeans._engine.density import density_start
 from softmeans._engine.partition import cluster_sizes, order_by_size, warn_of_empty_clusters
 from softmeans._methods.any_metric import measured
-from softmeans._methods.base import Capabilities
+from softmeans._methods.base import Capabilities, parameters
 from softmeans._methods.crisp.medoids import strategies
 from softmeans._methods.crisp.medoids.costs import Computed, Costs, Stored
 from softmeans._methods.crisp.medoids.search import Search
-from softmeans._pairwise import MetricLike, check_pairwise_size, distances
+from softmeans._pairwise import check_pairwise_size, distances
 from softmeans._validation import (
     as_generator,
     check_centers,
@@ -33,6 +34,7 @@ _STARTS = ("auto", "k-means++", "build", "density", "random")
 _CLARA_ROWS = 1000
 
 
+@parameters
 class KMedoids(MetricClusterer, CenterEstimator):
     """K-medoids: the centres are rows, and the sum of unsquared distances to them is minimised.
 
@@ -81,23 +83,13 @@ class KMedoids(MetricClusterer, CenterEstimator):
     [2, 6]
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        *,
-        method: str = "fasterpam",
-        metric: MetricLike = "euclidean",
-        p: float = 2,
-        categorical: Any = None,
-        init: str | ArrayLike = "auto",
-        n_init: int | None = None,
-        sample_size: int | None = None,
-        max_iter: int = 300,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters, self.method, self.metric = n_clusters, method, metric
-        self.p, self.categorical, self.init, self.n_init = p, categorical, init, n_init
-        self.sample_size, self.max_iter, self.random_state = sample_size, max_iter, random_state
+    n_clusters: int = field(default=3, kw_only=False)
+    method: str = "fasterpam"
+    init: str | ArrayLike = "auto"
+    n_init: int | None = None
+    sample_size: int | None = None
+    max_iter: int = 300
+    random_state: Any = None
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the medoids of ``X``, one row per sample. A weight of 2 acts as a repeated row."""

@@ -98,16 +98,13 @@ class GustafsonKessel(BatchEstimator, gustafson_kessel.GustafsonKessel):
     fuzzy covariance, scaled to unit volume. Choose it for elongated or tilted clusters, given many
     more rows than features. A pass takes time in proportion to rows x clusters x features^2. It
     takes at most 256 features, works in float64, and refuses NaN.
+    Each random start also has a twin from nearly even memberships.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Attributes
     ----------
     covariances_ : array of shape (n_clusters, n_features, n_features)
         The fuzzy covariance of each cluster.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
-    Each random start also has a twin from nearly even memberships.
 
     References
     ----------
@@ -129,6 +126,7 @@ class EntropyCMeans(BatchEstimator, entropy.EntropyCMeans):
 
     It minimises the sum of ``u d + temperature * u ln u``. Unlike fuzzy c-means, a distant row
     has almost no pull on a centre that is not its nearest, and is not shared out evenly.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -140,10 +138,6 @@ class EntropyCMeans(BatchEstimator, entropy.EntropyCMeans):
     ----------
     temperature_ : float
         The temperature used.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------
@@ -163,6 +157,7 @@ class PolynomialCMeans(BatchEstimator, polynomial.PolynomialCMeans):
     It minimises the sum of ``g(u) d``, with ``g(u) = ((1 - beta) u^2 + 2 beta u) / (1 + beta)``. A
     row has no membership at all in a cluster whose ``d`` is over ``1 / beta`` times the nearest
     one's. So clear members have exactly 1, and a large group does not pull at a small one's centre.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -175,10 +170,6 @@ class PolynomialCMeans(BatchEstimator, polynomial.PolynomialCMeans):
     ----------
     beta_ : float
         The value used.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------

@@ -11,6 +11,7 @@ class KernelFuzzyCMeans(BatchEstimator, kernel.KernelFuzzyCMeans):
     centres resist outliers, but the boundaries stay straight. In feature space the centres are
     means of the rows' images, and boundaries bend: that form can separate rings. It is exact up to
     3,000 rows, and beyond that uses up to 512 Nystroem features a row. It refuses NaN.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -38,10 +39,6 @@ class KernelFuzzyCMeans(BatchEstimator, kernel.KernelFuzzyCMeans):
     cluster_centers_ : array of shape (n_clusters, n_features)
         In feature space these only describe the clusters, as weighted means of their rows.
 
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
-
     References
     ----------
     Zhang and Chen (2003). The updates for "tanh" and "rbf" correct the ones usually printed, which
@@ -63,6 +60,7 @@ class Type2FuzzyCMeans(BatchEstimator, type2.Type2FuzzyCMeans):
 
     Memberships are those of fuzzy c-means, but a row weighs ``max(0, (3 u - 1) / 2)^m`` in a
     centre. That is a heuristic, which minimises nothing; ``objective_`` is the sum of ``u^m d``.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -71,10 +69,6 @@ class Type2FuzzyCMeans(BatchEstimator, type2.Type2FuzzyCMeans):
         ``sigma``, ``rbf_a`` and ``rbf_b`` are as in :class:`KernelFuzzyCMeans`.
     init : str or array, default="auto"
         "auto" is "density" with a kernel, and otherwise "k-means++".
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------
@@ -95,6 +89,7 @@ class IntuitionisticFuzzyCMeans(BatchEstimator, intuitionistic.IntuitionisticFuz
     in a centre. That is a heuristic, and it does not resist outliers unless it has a kernel.
     ``objective_`` is the paper's: the sum of those weights times ``d``, plus ``h exp(1 - h)`` for
     each cluster's mean hesitation ``h``.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -106,10 +101,6 @@ class IntuitionisticFuzzyCMeans(BatchEstimator, intuitionistic.IntuitionisticFuz
         ``sigma``, ``rbf_a`` and ``rbf_b`` are as in :class:`KernelFuzzyCMeans`.
     init : str or array, default="auto"
         "auto" is "density" with a kernel, and otherwise "k-means++".
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------

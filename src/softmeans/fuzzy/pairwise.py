@@ -11,6 +11,7 @@ class FuzzyCMedoids(BatchEstimator, medoids.FuzzyCMedoids):
     It minimises the sum of ``u^m d``, with ``d`` the squared distance to a medoid. Choose it when
     a centre must be a real example, or when there are only distances. The Euclidean metric takes
     linear time and memory. Any other holds all pairs of rows, and takes at most 20,000.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -24,10 +25,6 @@ class FuzzyCMedoids(BatchEstimator, medoids.FuzzyCMedoids):
     ----------
     medoid_indices_ : array of shape (n_clusters,)
         The rows that are the centres.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------
@@ -49,6 +46,7 @@ class RelationalFuzzyCMeans(BatchEstimator, relational.RelationalFuzzyCMeans):
     rows. The dissimilarities ``R`` count as they are, so "sqeuclidean" gives fuzzy c-means. Unlike
     :class:`FuzzyCMedoids`, a cluster is a blend of all its members, and need have no central one.
     It holds 2 bytes for each pair of rows, and takes at most 20,000 unless ``R`` is given.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -74,10 +72,6 @@ class RelationalFuzzyCMeans(BatchEstimator, relational.RelationalFuzzyCMeans):
         The most central row of each cluster. They only describe it.
     exemplars_ : array of shape (n_samples, n_features)
         The training rows, unless ``R`` was given.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------

@@ -11,6 +11,7 @@ class NoiseClustering(BatchEstimator, noise.NoiseClustering):
     Choose it to set outliers aside: they get the label -1, and hardly move the centres. Rows of
     ``predict_proba`` add up to 1 less the membership in the noise cluster. The other c-means
     methods have the same with ``noise=True``.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -24,10 +25,6 @@ class NoiseClustering(BatchEstimator, noise.NoiseClustering):
     ----------
     delta_ : float
         The noise distance used.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------
@@ -51,6 +48,7 @@ class PossibilisticCMeans(BatchEstimator, possibilistic.PossibilisticCMeans):
     ``typicality`` gives ``t``. ``predict_proba`` gives fuzzy memberships of ``d / scale``, which
     add up to 1 and rank the clusters as ``t`` does. With a noise cluster, the memberships and
     the labels are those of :class:`NoiseClustering` at these centres.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -62,10 +60,6 @@ class PossibilisticCMeans(BatchEstimator, possibilistic.PossibilisticCMeans):
     ----------
     scales_ : array of shape (n_clusters,)
         The scales used.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------
@@ -86,6 +80,7 @@ class PossibilisticFuzzyCMeans(BatchEstimator, possibilistic.PossibilisticFuzzyC
     It minimises the sum of ``(a u^m + b t^eta) d + scale (1 - t)^eta``, starting from fuzzy
     c-means. The memberships keep the clusters apart, and the typicalities mark outliers.
     ``predict_proba`` gives ``u`` and ``typicality`` gives ``t``.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -101,10 +96,6 @@ class PossibilisticFuzzyCMeans(BatchEstimator, possibilistic.PossibilisticFuzzyC
     ----------
     scales_ : array of shape (n_clusters,)
         The scales used.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------
@@ -126,6 +117,7 @@ class FuzzyPossibilisticCMeans(BatchEstimator, fuzzy_possibilistic.FuzzyPossibil
     So ``typicality`` ranks the rows of a cluster, with no scale to choose. With many rows every
     ``t`` is tiny and the centres are those of fuzzy c-means; :class:`PossibilisticFuzzyCMeans`
     mends that. Among sample weights, the lightest row counts as one.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -136,10 +128,6 @@ class FuzzyPossibilisticCMeans(BatchEstimator, fuzzy_possibilistic.FuzzyPossibil
     ----------
     scales_ : array of shape (n_clusters,)
         ``t`` is ``(scale / d)^(1 / (eta - 1))``, for new rows too, and at most 1.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------
@@ -162,6 +150,7 @@ class AttributeCMeans(BatchEstimator, attribute.AttributeCMeans):
     It minimises the sum of ``rho(u^m d)`` for a concave stable function ``rho``, so outliers lose
     weight without a label of their own. It is AMC at ``m=2``, FAMC at any ``m``, and KFAMC with a
     kernel. Each row is solved by a short iteration, so a pass costs several of fuzzy c-means.
+    Other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     Parameters
     ----------
@@ -180,10 +169,6 @@ class AttributeCMeans(BatchEstimator, attribute.AttributeCMeans):
     ----------
     tau_ : float
         The value of ``tau`` used.
-
-    Notes
-    -----
-    The other parameters and attributes are those of :class:`FuzzyCMeans`.
 
     References
     ----------

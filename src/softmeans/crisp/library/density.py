@@ -1,6 +1,7 @@
 """DBSCAN and OPTICS, which find their own number of clusters."""
 
 import math
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
@@ -8,10 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn import cluster
 
 from softmeans._backends.sampling import choose
+from softmeans._methods.base import parameters
 from softmeans._methods.crisp.rounding import rounding_steps, unrounded
 from softmeans._pairwise import (
     MAX_PAIRWISE_ROWS,
-    MetricLike,
     check_pairwise_size,
     distances,
     scipy_name,
@@ -29,15 +30,15 @@ _BY_DIFFERENCES = (
 )
 
 
+@parameters
 class _Reachable(ExemplarClusterer):
     """Fits on some of the rows. Every row then goes with its nearest exemplar within ``eps_``."""
 
-    min_samples: int | None
-    eps_: float
+    min_samples: int | None = None
 
     @property
     def _reach(self) -> float:
-        return self.eps_
+        return self.eps_  # type: ignore[attr-defined]
 
     def _training_rows(self, X: ArrayLike) -> np.ndarray:
         if self._precomputed:
@@ -70,6 +71,7 @@ class _Reachable(ExemplarClusterer):
         self.n_clusters_ = len(self.cluster_centers_)
 
 
+@parameters
 class DBSCAN(_Reachable):
     """scikit-learn's ``DBSCAN``. A border row goes with its nearest core row.
 
@@ -78,17 +80,7 @@ class DBSCAN(_Reachable):
     are clustered through a sample of that size, and rounded values are spread over their step.
     """
 
-    def __init__(
-        self,
-        eps: float | None = None,
-        *,
-        min_samples: int | None = None,
-        metric: MetricLike = "euclidean",
-        p: float = 2,
-        categorical: Any = None,
-    ) -> None:
-        self.eps, self.min_samples, self.metric = eps, min_samples, metric
-        self.p, self.categorical = p, categorical
+    eps: float | None = field(default=None, kw_only=False)
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:  # type: ignore[override]
         """Find the connected dense regions of ``X``. Other rows get the label -1."""
@@ -121,6 +113,7 @@ class DBSCAN(_Reachable):
         return eps
 
 
+@parameters
 class OPTICS(_Reachable):
     """OPTICS with scikit-learn's ``cluster_optics_xi``, for clusters of unequal density.
 
@@ -129,20 +122,9 @@ class OPTICS(_Reachable):
     time, so more than ``sample_size`` rows are clustered through a sample.
     """
 
-    def __init__(
-        self,
-        *,
-        min_samples: int | None = None,
-        xi: float | None = None,
-        min_cluster_share: float = 0.05,
-        sample_size: int = 2000,
-        metric: MetricLike = "euclidean",
-        p: float = 2,
-        categorical: Any = None,
-    ) -> None:
-        self.min_samples, self.xi, self.min_cluster_share = min_samples, xi, min_cluster_share
-        self.sample_size, self.metric, self.p = sample_size, metric, p
-        self.categorical = categorical
+    xi: float | None = None
+    min_cluster_share: float = 0.05
+    sample_size: int = 2000
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:  # type: ignore[override]
         """Find the valleys in the reachability of the rows of ``X``. Others get the label -1."""

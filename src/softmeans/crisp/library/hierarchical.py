@@ -1,5 +1,6 @@
 """Agglomerative linkage and bisecting k-means."""
 
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +13,8 @@ from softmeans._base import CenterEstimator
 from softmeans._engine.partition import warn_of_empty_clusters
 from softmeans._engine.starts import distinct_rows
 from softmeans._engine.survey import survey
-from softmeans._methods.base import Capabilities, Fitted
-from softmeans._pairwise import MetricLike, check_pairwise_size, scipy_name
+from softmeans._methods.base import Capabilities, Fitted, parameters
+from softmeans._pairwise import check_pairwise_size, scipy_name
 from softmeans._validation import check_choice, check_integer, check_n_clusters
 from softmeans.crisp._exemplars import ExemplarClusterer
 from softmeans.crisp.library._calls import library_seed, threads_for
@@ -22,20 +23,12 @@ _EUCLIDEAN_LINKAGES = ("ward", "centroid", "median")
 _LINKAGES = ("average", "complete", "single", "weighted", *_EUCLIDEAN_LINKAGES)
 
 
+@parameters
 class Agglomerative(ExemplarClusterer):
     """SciPy's ``linkage``, kept as ``linkage_`` and cut into exactly ``n_clusters``."""
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        *,
-        linkage: str = "ward",
-        metric: MetricLike = "euclidean",
-        p: float = 2,
-        categorical: Any = None,
-    ) -> None:
-        self.n_clusters, self.linkage, self.metric = n_clusters, linkage, metric
-        self.p, self.categorical = p, categorical
+    n_clusters: int = field(default=3, kw_only=False)
+    linkage: str = "ward"
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:  # type: ignore[override]
         """Build the whole hierarchy of the rows of ``X``, and cut it."""

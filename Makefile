@@ -18,7 +18,8 @@ lint: .venv/installed-test
 	$(BIN)/lint-imports
 
 benchmark: .venv/installed-benchmark
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python benchmarks/$(or $(ONLY),fcm).py
+	unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS; \
+	for name in $(or $(ONLY),fcm kmeans groups table); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -88,18 +88,27 @@ def columns(X, model):
     tree(gaps[np.triu_indices(len(gaps), 1)], model.n_clusters, "average")
 
 
+def until_rest(step, X, model):
+    """From random memberships, until none of them moves by more than our ``tol``."""
+    u = np.random.default_rng(0).dirichlet(np.ones(model.n_clusters), len(X))
+    for _ in range(300):
+        before, u = u, step(u)
+        if np.abs(u - before).max() <= model.tol:
+            break
+
+
 @as_peer
 def feature_space(X, model):
-    start = np.random.default_rng(0).dirichlet(np.ones(model.n_clusters), len(X))
     gram = metrics.pairwise.rbf_kernel(X, gamma=0.5 / model.sigma_**2)
-    textbook.feature_space(gram, start, model.m_, model.n_iter_)
+    for _ in range(model.n_init):
+        until_rest(lambda u: textbook.feature_space(gram, u, model.m_, 1)[1], X, model)
 
 
 @as_peer
 def relational(X, model):
-    """It starts at random, but is given no more passes than we needed after our start."""
-    start = np.random.default_rng(0).dirichlet(np.ones(model.n_clusters), len(X))
-    textbook.nerfcm(cdist(X, X), start, textbook.fcm(model.m_), model.m_, model.n_iter_)
+    pairs, rule = cdist(X, X), textbook.fcm(model.m_)
+    for _ in range(model.n_init):
+        until_rest(lambda u: textbook.nerfcm(pairs, u, rule, model.m_, 1)[0], X, model)
 
 
 @as_peer
@@ -233,8 +242,9 @@ CRISP = {
     "isodata": (k_means, {}),
     "kmedoids": (medoids("fasterpam"), PAIRS),
     "pam": (medoids("fastpam1"), PAIRS | {"shapes": ANY_K}),
-    "clara": (medoids("fasterpam"), PAIRS),
-    "clarans": (medoids("fasterpam"), PAIRS),
+    # These two are for tables too large to hold all pairs, which their peer does.
+    "clara": (medoids("fasterpam"), {"scale": 0.5}),
+    "clarans": (medoids("fasterpam"), {"scale": 0.5}),
     "kprototypes": (
         lambda _, data: Prototypes(data.k, n_init=1, random_state=0),
         {"prepare": with_category, "categorical": [0]},

@@ -1,6 +1,8 @@
-"""FuzzyCMeans beside other packages: default calls, single passes, small jobs and memory."""
+"""FuzzyCMeans beside other packages: default calls, single passes and memory.
 
-import os
+Usage: fcm.py [default_calls | passes | memory] [WORKLOAD...]
+"""
+
 import shutil
 import statistics
 import subprocess
@@ -111,8 +113,8 @@ def default_call(name, X, k, _):
     return {"workload": name, "m": m, **cells, "times faster": min(seconds.values()) / own}
 
 
-def default_calls():
-    rows = [default_call(*workload) for workload in default_fits()]
+def default_calls(*names):
+    rows = [default_call(*w) for w in default_fits() if w.name in names or not names]
     show("A default call: milliseconds (objective over ours)", rows)
     mean = statistics.geometric_mean(row["times faster"] for row in rows)
     print(f"\nGeometric mean: {mean:.0f} times faster than the faster peer")
@@ -140,30 +142,9 @@ def one_pass(name, X, k, m):
     }
 
 
-def passes():
-    rows = [one_pass(*workload) for workload in workloads()]
+def passes(*names):
+    rows = [one_pass(*w) for w in workloads() if w.name in names or not names]
     show("One pass, and how many times longer the others take", rows)
-
-
-def new_process(module, estimator, repeats=3, **environment):
-    code = (
-        f"from sklearn.datasets import load_iris; from {module} import {estimator} as E;"
-        "E(3, n_init=1).fit(load_iris().data)"
-    )
-    command = [sys.executable, "-c", code]
-    return best_time(lambda: subprocess.check_call(command, env=os.environ | environment), repeats)
-
-
-def small_jobs():
-    with tempfile.TemporaryDirectory() as cache:
-        cold = new_process("softmeans", "FuzzyCMeans", 1, NUMBA_CACHE_DIR=cache)
-        warm = new_process("softmeans", "FuzzyCMeans", NUMBA_CACHE_DIR=cache)
-    seconds = {
-        "New process, Iris": warm,
-        "New process, Iris, KMeans": new_process("sklearn.cluster", "KMeans"),
-        "Compiling, first fit ever": cold - warm,
-    }
-    show("Small jobs", [{"job": job, "ms": cost * 1e3} for job, cost in seconds.items()])
 
 
 def memory():
@@ -175,5 +156,5 @@ def memory():
 if __name__ == "__main__":
     # Fits that are cut short to time a pass would warn of that.
     warnings.simplefilter("ignore", UserWarning)
-    for part in sys.argv[1:] or ("default_calls", "passes", "small_jobs", "memory"):
-        globals()[part]()
+    for part in sys.argv[1:2] or ("default_calls", "passes", "memory"):
+        globals()[part](*sys.argv[2:])

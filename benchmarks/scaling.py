@@ -35,7 +35,9 @@ def pass_seconds(X, centers, n_passes=8):
 
     class Timed(FuzzyCMeans):
         def _settings(self, rows, survey, fitted, progress):
-            return super()._settings(rows, survey, fitted, lambda *_: marks.append(time.perf_counter()))
+            return super()._settings(
+                rows, survey, fitted, lambda *_: marks.append(time.perf_counter())
+            )
 
     options = {"m": 2, "tol": 0, "max_iter": n_passes, "algorithm": "plain"}
     with warnings.catch_warnings(action="ignore", category=CollapseWarning):

@@ -81,3 +81,9 @@ def test_centres_are_shown_as_precisely_as_their_spread_needs(customers):
 def test_typical_rows_are_complete(customers):
     frame = customers.frame.with_columns(customers.frame["age"].scatter(range(0, 150, 2), None))
     assert all(all(row) for row in cluster_table(frame, 3).findings.typical.rows)
+
+
+def test_a_cluster_of_nearly_all_rows_is_described_beside_the_others():
+    spend = np.random.default_rng(0).normal([100] * 480 + [9000] * 20, 10)
+    clusters = cluster_table(pl.DataFrame({"spend": spend}), 2).summary["clusters"]
+    assert [c["description"] for c in clusters] == ["Rather low spend", "Very high spend"]

@@ -172,3 +172,7 @@ def test_numbered_genes_without_a_core(run, experiment):
     counts = experiment.counts.with_columns(gene=pl.int_range(1050) + 7)
     result = run("cluster", counts, "--profiles", "-k", 4, "--m", 2, "--core", 1)
     assert result.csv("core_members").is_empty()
+
+
+def test_genes_without_the_option_get_a_hint(run, experiment):
+    assert "try --profiles" in run("cluster", experiment.counts[:200, :6]).stdout

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from softmeans.apps.table.describe.clustering import Clustering
-from softmeans.apps.table.describe.descriptions import description
+from softmeans.apps.table.describe.descriptions import Contrast
 from softmeans.apps.table.describe.resampling import Draw, Effort, Refits, cross_table
 from softmeans.report.findings import Alternatives, Cluster, Division, Part
 
@@ -83,14 +83,10 @@ class _Describer:
         means = self._means(members, self._vectors)
         effects = np.nan_to_num((means - self._mean) / self._deviations)
         # A log scale is not undone, since only shares and ranks are put into words.
-        originals = means * self._scales + self._offsets
+        originals, shares = means * self._scales + self._offsets, members.sum(axis=1)
+        line = Contrast(self._features, effects, originals, shares).description
         return [
-            Part(
-                "",
-                float(members[j].sum()),
-                None if np.isnan(own) else own,
-                description(self._features, effects, originals, j, _TRAITS),
-            )
+            Part("", float(shares[j]), None if np.isnan(own) else own, line(j, _TRAITS))
             for j, own in enumerate(stability.tolist())
         ]
 

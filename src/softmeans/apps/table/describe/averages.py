@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from softmeans.apps.table.describe.clustering import Clustering
-from softmeans.apps.table.describe.descriptions import standing_out
+from softmeans.apps.table.describe.descriptions import Contrast
 from softmeans.apps.table.naming import NAME_COLUMN, with_names
 from softmeans.apps.table.prepare.roles import DESCRIBED
 from softmeans.io.tables.names import numbered
 from softmeans.io.tables.notes import shortened
-from softmeans.report.findings import MAX_CLUSTERS, Grid, Trait, cluster_title, readable
+from softmeans.report.findings import MAX_CLUSTERS, Cluster, Grid, Trait, cluster_title, readable
 
 _MAX_CARRIED, _MAX_LEVELS = 30, 6
 _PLAIN_DEVIATIONS = 1e-5, 1e13
@@ -39,11 +39,24 @@ class Averages:
             self._explained = np.nan_to_num(between / np.where(squares > 0, squares, np.inf))
         shifts = np.nan_to_num(self._values[:-1] - overall)
         effects = shifts / np.where(self._deviations > 0, self._deviations, np.inf)
-        self.effects = effects[:, : found.n_features]
+        self.effects, shares = effects[:, : found.n_features], totals.sizes[1:] / totals.sizes.sum()
+        self._contrast = Contrast(self._features, self.effects, totals.means[1:], shares)
+        self._names = found.model.names or [""] * found.n_clusters
 
-    def traits(self, cluster: int) -> list[Trait]:
-        positions = standing_out(self._features, self.effects, self._values, cluster)
-        return [self._trait(cluster, j) for j in positions]
+    def clusters(self, is_worded: bool) -> list[Cluster]:
+        """The report's card on each of the first clusters."""
+        sizes, contrast = self._found.totals.sizes[1:], self._contrast
+        return [
+            Cluster(
+                i + 1,
+                round(sizes[i]),
+                float(contrast.shares[i]),
+                [self._trait(i, j) for j in contrast.standing_out(i)],
+                name=self._names[i],
+                description=contrast.description(i) if is_worded else "",
+            )
+            for i in range(len(self.effects))
+        ]
 
     def _trait(self, cluster: int, j: int) -> Trait:
         feature, effect = self._features[j], self.effects[cluster, j]
@@ -116,8 +129,7 @@ class Averages:
             caption += " For answers in order, their mean rank from 1, and the nearest answer."
         if len(shown) < n_features or self._found.n_clusters > MAX_CLUSTERS:
             caption += " This is an extract of averages.csv."
-        names = self._found.model.names or [""] * n_columns
-        titles = (shortened(cluster_title(i, names[i - 1])) for i in range(1, n_columns))
+        titles = (shortened(cluster_title(i, self._names[i - 1])) for i in range(1, n_columns))
         header = ["Column", *titles, "All rows"]
         return Grid(title, header, rows, caption)
 

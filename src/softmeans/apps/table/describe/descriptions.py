@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,47 +17,47 @@ _MIN_SHARE = 0.15
 _MIN_EFFECT, _PLAIN_EFFECT, _LARGE_EFFECT = 0.25, 0.5, 1.5
 
 
-def standing_out(
-    features: Sequence[Feature], effects: np.ndarray, means: np.ndarray, cluster: int
-) -> list[int]:
-    """The positions of a cluster's largest effects, one a column. Both arrays have all clusters'.
+class Contrast(NamedTuple):
+    """How clusters differ. The arrays have a row, or a share of all rows, for each."""
 
-    A category counts where it is common, not rare, and not if it only repeats another.
-    """
-    own = effects[cluster]
-    is_level = [feature.level is not None for feature in features[: len(own)]]
-    strengths = np.where(is_level, own * (means[cluster, : len(own)] >= _MIN_SHARE), np.abs(own))
-    positions: list[int] = []
-    columns = set()
-    for j in np.argsort(-strengths, kind="stable").tolist():
-        if len(positions) == _MAX_TRAITS or not strengths[j] >= _MIN_EFFECT:
-            break
-        twins = (np.allclose(effects[:, j], effects[:, other]) for other in positions)
-        if features[j].column not in columns and not (is_level[j] and any(twins)):
-            positions.append(j)
-        columns.add(features[j].column)
-    return positions
+    features: Sequence[Feature]
+    effects: np.ndarray
+    means: np.ndarray
+    shares: np.ndarray
 
+    def standing_out(self, cluster: int) -> list[int]:
+        """The positions of a cluster's largest effects, one a column.
 
-def description(
-    features: Sequence[Feature],
-    effects: np.ndarray,
-    means: np.ndarray,
-    cluster: int,
-    most: int = _MAX_TRAITS,
-) -> str:
-    """Such as "High income and spend; channel mostly online". Both arrays have all clusters'."""
-    alike: dict[str, list[str]] = defaultdict(list)
-    for j in standing_out(features, effects, means, cluster)[:most]:
-        phrase = _phrase(features[j], effects[cluster, j], means[cluster, j])
-        alike[phrase].append(one_line(features[j].column, _LONGEST_NAME))
-    if not alike:
-        return "Close to the average"
-    first = next(iter(alike))
-    phrases = [phrase.replace("{}", joined(names), 1) for phrase, names in alike.items()]
-    line = "; ".join(phrases)
-    # A column's name keeps its own case.
-    return line if first.startswith("{}") else line[0].upper() + line[1:]
+        A category counts where it is common, not rare, and not if it only repeats another.
+        """
+        features, effects, own = self.features, self.effects, self.effects[cluster]
+        is_level = [feature.level is not None for feature in features[: len(own)]]
+        is_common = self.means[cluster, : len(own)] >= _MIN_SHARE
+        strengths = np.where(is_level, own * is_common, np.abs(own))
+        # A cluster of most rows makes the average, so it is held against the other rows.
+        least = min(_MIN_EFFECT, _PLAIN_EFFECT * (1 - self.shares[cluster]) or _MIN_EFFECT)
+        positions: list[int] = []
+        columns = set()
+        for j in np.argsort(-strengths, kind="stable").tolist():
+            if len(positions) == _MAX_TRAITS or not strengths[j] >= least:
+                break
+            twins = (np.allclose(effects[:, j], effects[:, other]) for other in positions)
+            if features[j].column not in columns and not (is_level[j] and any(twins)):
+                positions.append(j)
+            columns.add(features[j].column)
+        return positions
+
+    def description(self, cluster: int, most: int = _MAX_TRAITS) -> str:
+        """Such as "High income and spend; channel mostly online"."""
+        alike: dict[str, list[str]] = defaultdict(list)
+        for j in self.standing_out(cluster)[:most]:
+            phrase = _phrase(self.features[j], self.effects[cluster, j], self.means[cluster, j])
+            alike[phrase].append(one_line(self.features[j].column, _LONGEST_NAME))
+        if not alike:
+            return "Close to the average"
+        line = "; ".join(phrase.replace("{}", joined(names), 1) for phrase, names in alike.items())
+        # A column's name keeps its own case.
+        return line if next(iter(alike)).startswith("{}") else line[0].upper() + line[1:]
 
 
 def joined(words: Sequence[object], last: str = "and") -> str:

@@ -11,18 +11,11 @@ from softmeans.apps.table.describe.exemplars import borderline_rows, row_names, 
 from softmeans.apps.table.options import Job
 from softmeans.apps.table.prepare.base import Feature
 from softmeans.apps.table.prepare.columns import Columns
+from softmeans.apps.table.prepare.profiles.genes import name_genes
 from softmeans.apps.table.prepare.profiles.preparation import Profiles
 from softmeans.io.tables import Note
 from softmeans.io.tables.notes import counted, listed, shortened, worded
-from softmeans.report.findings import (
-    CLEAR_MEMBERSHIP,
-    MAX_CLUSTERS,
-    Cluster,
-    Findings,
-    Grid,
-    Sample,
-    Verdict,
-)
+from softmeans.report.findings import CLEAR_MEMBERSHIP, Findings, Grid, Sample, Verdict
 from softmeans.stats.anova import ANOVA_CAVEAT
 
 _MAX_FEATURES, _EXAMPLE_COLUMNS = 40, 6
@@ -51,11 +44,8 @@ def describe(found: Clustering, averages: Averages, notes: list[Note], job: Job)
     )
     if not found.n_clusters:
         return findings
-    findings.effects, sizes = averages.effects, found.totals.sizes
-    findings.clusters = [
-        Cluster(j + 1, round(size), size / float(sizes.sum()), averages.traits(j))
-        for j, size in enumerate(sizes[1 : MAX_CLUSTERS + 1].tolist())
-    ]
+    findings.effects = averages.effects
+    findings.clusters = averages.clusters(is_worded=found.n_clusters > 1 and not findings.timeline)
     f = np.nan_to_num(found.anova.f[: found.n_features])
     telling = np.argsort(-f, kind="stable")[:_MAX_FEATURES]
     findings.centers, findings.carried = averages.grid(np.sort(telling)), averages.carried_grid()
@@ -88,13 +78,13 @@ def _verdict(found: Clustering) -> Verdict:
     clusters = counted(found.n_clusters, "cluster")
     if selection := found.selection:
         headline, reason = _HEADLINES[selection.confidence].format(clusters), selection.reason
-        if selection.confidence == "none":
-            if found.prepared.n_samples < _FEW_ROWS:
-                headline = f"{clusters}, but there are too few rows to tell if they are groups"
-            preparation = found.model.preparation
-            is_series = all(re.search(r"\d", name) for name in preparation.names)
-            if is_series and len(preparation.names) > 3 and not isinstance(preparation, Profiles):
-                reason += " If each row is a time course, try --profiles."
+        is_cloud, preparation = selection.confidence == "none", found.model.preparation
+        if is_cloud and found.prepared.n_samples < _FEW_ROWS:
+            headline = f"{clusters}, but there are too few rows to tell if they are groups"
+        is_series = is_cloud and all(re.search(r"\d", name) for name in preparation.names)
+        may_be_profiles = len(preparation.names) > 3 and not isinstance(preparation, Profiles)
+        if may_be_profiles and (is_series or name_genes(found.roles.labels)):
+            reason += " If each row is a time course, try --profiles."
         return Verdict(headline, reason, selection.confidence)
     if "n_clusters" not in found.model.fitted.get_params():
         return Verdict(clusters, "The method found this number by itself.")

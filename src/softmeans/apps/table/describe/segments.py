@@ -4,7 +4,7 @@ import numpy as np
 
 from softmeans.apps.table.describe.alternatives import find_alternatives
 from softmeans.apps.table.describe.clustering import Clustering
-from softmeans.apps.table.describe.descriptions import description, joined
+from softmeans.apps.table.describe.descriptions import joined
 from softmeans.apps.table.describe.resampling import Effort, Refits
 from softmeans.apps.table.describe.rules import find_rules
 from softmeans.apps.table.options import Job
@@ -18,15 +18,10 @@ _MAX_RESAMPLED_CLUSTERS, _MAX_LISTED = 100, 12
 def add_segment_findings(found: Clustering, findings: Findings, job: Job) -> None:
     """Complete ``findings.clusters``, and add ``trust`` and ``alternatives``."""
     clusters, effects = findings.clusters, findings.effects
-    if found.model.names:
-        clusters[:] = [c._replace(name=found.model.names[c.number - 1]) for c in clusters]
     if effects is None or found.n_clusters < 2:
         return
-    if not findings.timeline:
-        means = found.totals.means[1:]
-        for j, rule in enumerate(find_rules(found, effects)):
-            line = description(found.features, effects, means, j)
-            clusters[j] = clusters[j]._replace(description=line, rule=rule)
+    for j, rule in enumerate(find_rules(found, effects)):
+        clusters[j] = clusters[j]._replace(rule=rule)
 
     takes_k = "n_clusters" in found.model.fitted.get_params()
     if obstacle := _obstacle(found, job, takes_k):

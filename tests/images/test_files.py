@@ -253,9 +253,9 @@ def test_the_commands_load_only_what_they_need():
     save_nifti("a.nii", VOLUME)
     program = (
         "import sys; from softmeans.cli import main\n"
-        "assert not main(['segment', 'a.png'])\n"
+        "assert not main(['segment', 'a.png']) and not main(['quantize', 'a.png'])\n"
         "assert not {'nibabel', 'polars', 'rasterio', 'scipy.ndimage'} & {*sys.modules}\n"
-        "assert not main(['quantize', 'a.png']) and not main(['segment', 'a.nii'])\n"
+        "assert not main(['segment', 'a.nii'])\n"
         "assert not {'sklearn', 'matplotlib'} & {*sys.modules}"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -70,6 +70,6 @@ def keyframes(
     count = len(manifest)
     say(f"{video.name}: {count:,} key frame{'s' * (count != 1)} out of {result.length:,}.")
     if 0 < count <= _ROWS_SHOWN:
-        shown = manifest.drop("seconds")
-        show_table([name.replace("_", " ").capitalize() for name in shown.columns], shown.rows())
+        shown = [(*entry[:2], *entry[3:]) for entry in manifest]
+        show_table(["Keyframe", "Frame", "Timecode", "Frames covered", "File"], shown)
     say(f"Wrote {out}")

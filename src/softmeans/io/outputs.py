@@ -1,5 +1,6 @@
 """Output folders whose files appear together or not at all, and CSV that is safe to open."""
 
+import csv
 import json
 import os
 import shutil
@@ -224,6 +225,12 @@ def write_csv(
                 if name not in harmless and isinstance(dtype, text_types):
                     keyed.replace_column(at, _defused(keyed.to_series(at).cast(pl.String)))
             keyed.write_csv(file, include_header=False)
+
+
+def write_figures(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """A small CSV that holds no text of the user's, without the time that Polars takes to load."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
 
 
 def _defused(text: "pl.Series") -> "pl.Series":

@@ -15,7 +15,7 @@ from softmeans._validation import as_generator, check_integer
 from softmeans.apps.image.centers import darkest_first, fit_centers
 from softmeans.apps.image.sampling import Sample, count_distinct
 from softmeans.io.images import Image, as_image, without_lone_channel, write_map
-from softmeans.io.outputs import write_csv
+from softmeans.io.outputs import write_figures
 from softmeans.methods import make_method
 
 MAX_CODES = 4096
@@ -52,8 +52,6 @@ class Quantized:
         }
 
     def write(self, folder: Path) -> None:
-        import polars as pl
-
         rebuilt, alpha = self.rebuilt, self.image.alpha
         if alpha is not None:
             layers = rebuilt.reshape(self.image.pixels.shape), alpha[..., None]
@@ -64,10 +62,10 @@ class Quantized:
         if place and self.codes.shape != grid.shape:
             grid = replace(grid, georeference=place.coarser(BLOCK))
         write_map(folder, "codes", numbers, grid, nodata=0)
-        entries = self.codebook.reshape(len(self.codebook), -1).T
-        columns = {f"value_{position}": values for position, values in enumerate(entries, 1)}
-        table = pl.DataFrame(columns).with_row_index("code", offset=1)
-        write_csv(folder / "codebook.csv", table)
+        entries = self.codebook.reshape(len(self.codebook), -1)
+        header = ["code", *(f"value_{j + 1}" for j in range(entries.shape[1]))]
+        rows = ([code, *map(str, entry)] for code, entry in enumerate(entries, 1))
+        write_figures(folder / "codebook.csv", [header, *rows])
         (folder / "summary.json").write_text(json.dumps(self.summary(), indent=1), encoding="utf-8")
 
 

@@ -4,14 +4,13 @@ import math
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import polars as pl
 from PIL import Image, ImageDraw, ImageFont
 
 from softmeans.apps.keyframes.result import Keyframes
-from softmeans.io.outputs import write_csv
+from softmeans.io.outputs import write_figures
 
 Format = Literal["png", "jpg"]
 MANIFEST, CONTACT_SHEET = "manifest.csv", "contact-sheet.jpg"
@@ -25,26 +24,31 @@ _SHEET_WIDTH, _LARGEST_TILE, _SMALLEST_TILE = 1600, 480, 120
 _GAP, _CAPTION = 8, 22
 
 
-def write_keyframes(result: Keyframes, folder: Path, file_format: Format) -> pl.DataFrame:
+class Entry(NamedTuple):
+    """A row of the manifest."""
+
+    keyframe: int
+    frame: int
+    seconds: float
+    timecode: str
+    frames_covered: int
+    file: str
+
+
+def write_keyframes(result: Keyframes, folder: Path, file_format: Format) -> list[Entry]:
     """Write all the files into ``folder``, and return the manifest."""
-    digits = max(len(str(result.length)), 6)
-    names = [f"frame-{index:0{digits}}.{file_format}" for index in result.indices]
-    manifest = pl.DataFrame(
-        {
-            "keyframe": np.arange(len(names)) + 1,
-            "frame": result.indices,
-            "seconds": result.times.round(6),
-            "timecode": pl.Series([_timecode(time) for time in result.times], dtype=pl.String),
-            "frames_covered": result.sizes,
-            "file": pl.Series(names, dtype=pl.String),
-        }
-    )
-    write_csv(folder / MANIFEST, manifest)
-    if names:
-        columns = math.ceil(math.sqrt(len(names)))
+    name = f"frame-{{:0{max(len(str(result.length)), 6)}}}.{file_format}"
+    rows = zip(result.indices.tolist(), result.times.tolist(), result.sizes.tolist(), strict=True)
+    manifest = [
+        Entry(number, frame, round(time, 6), _timecode(time), size, name.format(frame))
+        for number, (frame, time, size) in enumerate(rows, 1)
+    ]
+    write_figures(folder / MANIFEST, [Entry._fields, *manifest])
+    if manifest:
+        columns = math.ceil(math.sqrt(len(manifest)))
         side = min(max(_SHEET_WIDTH // columns, _SMALLEST_TILE), _LARGEST_TILE)
-        tiles = _write_frames(result, [folder / name for name in names], side)
-        captions = [f"{row[0]}   {row[1]}" for row in manifest["keyframe", "timecode"].rows()]
+        tiles = _write_frames(result, [folder / entry.file for entry in manifest], side)
+        captions = [f"{entry.keyframe}   {entry.timecode}" for entry in manifest]
         _contact_sheet(tiles, captions, columns).save(folder / CONTACT_SHEET, quality=90)
     return manifest
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from softmeans._backends.arrays import ArrayRows
 from softmeans._backends.rows import Model, Rows, Sums
-from softmeans._kernels.compiler import compiled
+from softmeans._kernels.compiler import compiled_in_place
 from softmeans._kernels.constants import Constants
 from softmeans._kernels.pipeline import Stages
 
@@ -111,7 +111,7 @@ class Iteration:
 # These two are compiled, since on small data NumPy's calls would cost as much as the pass.
 
 
-@compiled
+@compiled_in_place
 def _fill_means(terms: np.ndarray, weights: np.ndarray, means: np.ndarray) -> None:
     for j in range(terms.shape[0]):
         for f in range(terms.shape[1]):
@@ -120,7 +120,7 @@ def _fill_means(terms: np.ndarray, weights: np.ndarray, means: np.ndarray) -> No
                 means[j, f] = terms[j, f] / weight
 
 
-@compiled
+@compiled_in_place
 def _largest_shift(old: np.ndarray, new: np.ndarray) -> float:
     largest = 0.0
     for j in range(len(old)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from softmeans._backends.arrays import ArrayRows, split_rows
 from softmeans._kernels.centers import fill_neighbours
-from softmeans._kernels.compiler import compiled
+from softmeans._kernels.compiler import compiled_in_place
 from softmeans.exceptions import warn
 
 
@@ -106,7 +106,7 @@ def warn_of_empty_clusters(sizes: np.ndarray) -> None:
         )
 
 
-@compiled
+@compiled_in_place
 def _add_rows(
     X: np.ndarray, labels: np.ndarray, weights: np.ndarray, sums: np.ndarray, totals: np.ndarray
 ) -> None:

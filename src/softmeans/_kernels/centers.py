@@ -5,10 +5,10 @@ Centres are the columns here, so that each loop is vectorised along them.
 
 import numpy as np
 
-from softmeans._kernels.compiler import compiled
+from softmeans._kernels.compiler import compiled_in_place
 
 
-@compiled
+@compiled_in_place
 def _fill_squares(columns: np.ndarray, center: int, squares: np.ndarray) -> None:
     """The squared distances from one centre to all. Its own is infinite."""
     for j in range(len(squares)):
@@ -20,7 +20,7 @@ def _fill_squares(columns: np.ndarray, center: int, squares: np.ndarray) -> None
     squares[center] = np.inf
 
 
-@compiled
+@compiled_in_place
 def lowest(values: np.ndarray) -> int:
     """The first position of the minimum. NaN never wins."""
     best, least = 0, np.inf
@@ -30,7 +30,7 @@ def lowest(values: np.ndarray) -> int:
     return best
 
 
-@compiled
+@compiled_in_place
 def fill_neighbours(
     columns: np.ndarray, neighbours: np.ndarray, gaps: np.ndarray, squares: np.ndarray
 ) -> None:
@@ -51,7 +51,7 @@ def merge_by_ward(columns: np.ndarray, sizes: np.ndarray, count: int) -> None:
     _merge(columns, sizes, count, np.zeros(n), np.empty(n, np.intp), np.empty(n, columns.dtype))
 
 
-@compiled
+@compiled_in_place
 def _merge(
     columns: np.ndarray,
     sizes: np.ndarray,

@@ -45,15 +45,17 @@ def stage_name(stem: str, parts: Iterable[Callable[..., Any]], *options: Any) ->
     return f"{stem}_{hashlib.sha256(repr((names, options)).encode()).hexdigest()[:16]}"
 
 
-def compiled(function: Function) -> Function:
-    """Compile a stand-alone loop when first called. It releases the GIL and may reorder sums.
-
-    A loop that most fits use should be given its scratch arrays. Each NumPy call within it takes
-    0.1 s to compile, and makes every later run import Numba's own NumPy.
-    """
+def compiled(function: Function, **options: Any) -> Function:
+    """Compile a stand-alone loop when first called. It releases the GIL and may reorder sums."""
     # It may call stages, and Numba's cache watches only the file that defines it.
     function.__qualname__ = stage_name(function.__qualname__, (), _kernels_digest())
-    return _cached_jit(function, None, error_model="numpy", fastmath={"reassoc", "contract"})
+    options |= {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+    return _cached_jit(function, None, **options)
+
+
+def compiled_in_place(function: Function) -> Function:
+    """The same for a loop that makes no array, which is quicker to compile, to load and to call."""
+    return compiled(function, **_STAGE_OPTIONS)
 
 
 def compile_stages(
@@ -86,12 +88,17 @@ def _file_digest(path: Path) -> bytes:
 
 
 class _Cache(FunctionCache):
+    def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
+        super().__init__(function)
+        self.allocates = allocates
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own would first import its whole library, for 0.3 s, as only compiling needs.
 
         It has no public way to leave that out. A file that was cut short is compiled again.
         """
-        rtsys.initialize(context)
+        if self.allocates:
+            rtsys.initialize(context)
         try:
             if loaded := self._load_overload(signature, context):
                 return loaded
@@ -111,7 +118,7 @@ def _cached_jit(function: Function, signature: Any, **options: Any) -> Function:
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
     # It goes uncached if neither the install nor the user's cache folder can be written.
     with contextlib.suppress(RuntimeError, OSError):
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = _Cache(function, options.get("_nrt", True))
     if signature:
         dispatcher.compile(signature)
         dispatcher.disable_compile()

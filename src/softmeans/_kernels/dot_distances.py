@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from softmeans._kernels.compiler import compiled, stage
+from softmeans._kernels.compiler import compiled_in_place, stage
 from softmeans._kernels.lanes import Lanes, any_lane, constant, maximum, select
 from softmeans._kernels.rules import two_smallest
 from softmeans._kernels.strips import Strip
@@ -39,7 +39,7 @@ def factors_for(table: np.ndarray, n_features: int, labels_only: bool) -> np.nda
     return factors
 
 
-@compiled
+@compiled_in_place
 def _fill_factors(table: np.ndarray, factors: np.ndarray) -> None:
     for j in range(len(table)):
         length = 0.0

@@ -8,13 +8,13 @@ import math
 
 import numpy as np
 
-from softmeans._kernels.compiler import compiled
+from softmeans._kernels.compiler import compiled_in_place
 
 # Curvature is taken to be at least this share of the plain step's, as in Powell's damping.
 _FLATTEST = 0.01
 
 
-@compiled
+@compiled_in_place
 def advance(
     state: np.ndarray,
     plain: np.ndarray,
@@ -64,7 +64,7 @@ def advance(
     return n_pairs
 
 
-@compiled
+@compiled_in_place
 def _apply_inverse_hessian(
     vector: np.ndarray,
     diagonal: np.ndarray,

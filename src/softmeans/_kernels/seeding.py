@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from softmeans._kernels.centers import lowest
-from softmeans._kernels.compiler import compiled, stage
+from softmeans._kernels.compiler import compiled_in_place, stage
 from softmeans._kernels.distances import SQUARED_EUCLIDEAN
 from softmeans._kernels.lanes import any_lane, constant, minimum
 from softmeans._kernels.products import lane_total
@@ -24,7 +24,7 @@ _measure: Any = SQUARED_EUCLIDEAN.whole
 _find_label: Any = nearest_center
 
 
-@compiled
+@compiled_in_place
 def fill_strips(X: np.ndarray, strips: np.ndarray) -> None:
     n_features, width = X.shape[1], strips.shape[1]
     for strip in range((len(X) + width - 1) // width):
@@ -49,7 +49,7 @@ def pick_seeds(
     return seeds[: _pick(X, strips, weights, edges, shares, seeds, *scratch)]
 
 
-@compiled
+@compiled_in_place
 def _pick(  # type: ignore[no-untyped-def]
     X, strips, weights, edges, shares, seeds,
     table, errors, candidates, memory, totals, counts, minus_needs,
@@ -125,7 +125,7 @@ def settle(
     return _settle(X, strips, weights, centers, sizes, n_steps, tol, sums, counts, labels, memory)
 
 
-@compiled
+@compiled_in_place
 def _settle(X, strips, weights, centers, sizes, n_steps, tol, sums, counts, labels, memory):  # type: ignore[no-untyped-def]
     (k, n_features), width = centers.shape, strips.shape[1]
     error = 0.0

@@ -41,6 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Searching the imported libraries for garbage, as they load and at exit, costs 0.5 s.
         gc.set_threshold(1_000_000, 50, 50)
         atexit.register(gc.freeze)
+        # A thread that comes back from compiled code would wait 5 ms for one that is importing.
+        sys.setswitchinterval(3e-4)
         # OpenBLAS's idle threads would spin, on the cores that ours need.
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
         before_compiling.append(_compile_on_two_cores)

@@ -75,13 +75,18 @@ def cluster(
 
 
 def _run(job: Job, client: Any, scratch: Path, progress: Callable[[str], None]) -> "TableResult":
-    # Loading the methods takes as long as reading a large file, so both happen at once.
+    # Reading and fitting often leave the interpreter free, so what comes next is loaded meanwhile.
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(importlib.import_module, "softmeans.apps.table.job")
+        methods = pool.submit(importlib.import_module, "softmeans.apps.table.job")
         source = open_source(job, client, scratch)
-    from softmeans.apps.table.job import run
+        pool.submit(_load_writers)
+        return methods.result().run(job, source, progress)
 
-    return run(job, source, progress)
+
+def _load_writers() -> None:
+    importlib.import_module("softmeans.report.page").template()
+    for name in "xlsxwriter", "rich.console", "rich.table":
+        importlib.import_module(name)
 
 
 def _show(findings: "Findings", as_spss: bool) -> None:

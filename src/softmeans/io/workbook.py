@@ -17,6 +17,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from softmeans._backends.threads import Workers
+
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 
 Style = Literal[
@@ -33,7 +35,7 @@ _FORMATS: dict[Style, dict[str, Any]] = {
     "time": {"num_format": "yyyy-mm-dd hh:mm:ss"},
 }
 _SCALE = {"min_color": "#67a9cf", "mid_color": "#f7f7f7", "max_color": "#ef8a62"}
-_LONGEST_TEXT, _BATCH_CELLS, _LINE_POINTS = 32_767, 500_000, 15
+_LONGEST_TEXT, _BATCH_CELLS, _LINE_POINTS = 32_767, 80_000, 15
 # Spreadsheets count days from here, and disagree with each other before the first day.
 _DAY_ZERO, _FIRST_DAY = datetime.datetime(1899, 12, 30), 61
 _ESCAPED = "(_x[0-9a-fA-F]{4}_)"
@@ -129,8 +131,10 @@ def _rows(sheet: Sheet, styles: dict[Style, int]) -> Iterator[bytes]:
             yield f'<row r="{number}">{"".join(cells)}</row>'.encode()
             number += 1
             continue
-        for start in range(0, part.frame.height, size := _BATCH_CELLS // part.frame.width):
-            yield _batch(part, slice(start, start + size), number + start, styles)
+        starts = range(0, part.frame.height, size := _BATCH_CELLS // part.frame.width)
+        batches = [(part, slice(start, start + size), number + start, styles) for start in starts]
+        with Workers() as workers:
+            yield from workers.map(lambda batch: _batch(*batch), batches)
         number += part.frame.height
 
 

@@ -1,5 +1,6 @@
 """report.html: one file with no scripts, which needs nothing from elsewhere."""
 
+import functools
 import re
 
 import jinja2
@@ -16,7 +17,8 @@ _OPTION = re.compile(r"(?<!\S)(--?[a-z][a-z-]{0,20})")
 _LONG_WORD = re.compile(r"(\S{21,})")
 
 
-def render(findings: Findings) -> str:
+@functools.cache
+def template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("softmeans.report"),
         autoescape=True,
@@ -32,7 +34,11 @@ def render(findings: Findings) -> str:
         percent=percent,
         trust_in=trust_in,
     )
-    return environment.get_template("report.html").render(
+    return environment.get_template("report.html")
+
+
+def render(findings: Findings) -> str:
+    return template().render(
         vars(findings),
         figures=draw_all(findings),
         colors=cluster_colors(len(findings.clusters)),

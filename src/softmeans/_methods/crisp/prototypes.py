@@ -17,7 +17,7 @@ from softmeans._engine.lloyd import Lloyd
 from softmeans._engine.partition import order_by_size, warn_of_empty_clusters
 from softmeans._engine.seeding import spread_rows
 from softmeans._engine.starts import distinct_rows, start_sample
-from softmeans._kernels.compiler import compiled, stage
+from softmeans._kernels.compiler import compiled_in_place, stage
 from softmeans._kernels.constants import Constants
 from softmeans._kernels.distances import summed
 from softmeans._kernels.lanes import Lanes, minimum
@@ -79,7 +79,7 @@ class _Prototypes(Lloyd):
         return updated
 
 
-@compiled
+@compiled_in_place
 def _count_levels(
     columns: np.ndarray,
     levels: np.ndarray,
@@ -96,7 +96,7 @@ def _count_levels(
         first += levels[f]
 
 
-@compiled
+@compiled_in_place
 def _fill_modes(counts: np.ndarray, levels: np.ndarray, centers: np.ndarray) -> None:
     """Only where there were values. The lowest code wins a tie."""
     for j in range(len(centers)):

@@ -112,7 +112,7 @@ def test_other_numbered_answers_are_no_brackets(answers):
     assert bracket_ranks(answers) is None
 
 
-@pytest.mark.parametrize("top", ["10+", "10 +", "10 or more"])
+@pytest.mark.parametrize("top", ["10+", "10 +", "10 or more", "10 or less", "10\x1a"])
 def test_a_last_choice_is_its_number_and_no_gap(top):
     hours = [top if hour == 10 else str(hour) for hour in [*range(4, 10)] * 9 + [10]]
     assert read_table(pl.DataFrame({"sleep": hours})).values["sleep"][-1] == 10
@@ -121,6 +121,7 @@ def test_a_last_choice_is_its_number_and_no_gap(top):
 def test_weights_that_strata_share_are_no_measure():
     shared = np.array([4287.85, 9230.78, 6153.85, 3430.0])[GRADE % 4]
     assert roles_of(BASE.with_columns(weight=shared)).reasons["weight"] == "survey weights"
+    assert "dwt" in roles_of(BASE.with_columns(dwt=RNG.normal(170, 22, 300))).used
     assert "weight" in roles_of(BASE.with_columns(weight=RNG.normal(3e3, 400, 300))).used
 
 

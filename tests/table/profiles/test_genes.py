@@ -176,3 +176,11 @@ def test_numbered_genes_without_a_core(run, experiment):
 
 def test_genes_without_the_option_get_a_hint(run, experiment):
     assert "try --profiles" in run("cluster", experiment.counts[:200, :6]).stdout
+
+
+def test_the_manuals_planted_patterns_are_all_stable(run, request):
+    counts, sheet = (
+        request.config.rootpath / f"docs/examples/{n}.csv" for n in ("counts", "samples")
+    )
+    clusters = run("cluster", counts, "--samples", sheet).summary()["clusters"]
+    assert [cluster["trust"] for cluster in clusters] == ["stable"] * 6

@@ -12,6 +12,8 @@ from softmeans.report.findings import Findings, trust_in
 
 _MAX_DENSITY_ROWS, _MAX_COMPARED_FEATURES = 3_000, 2_000
 _EFFORT = Effort(rows=6_000, least_resamples=6, most_resamples=20, most_starts=3)
+# Patterns are many and of unequal size, so a plain start often misses one that is there.
+_PATTERNS_EFFORT = _EFFORT._replace(most_starts=10)
 _MAX_RESAMPLED_CLUSTERS, _MAX_LISTED = 100, 12
 
 
@@ -27,7 +29,7 @@ def add_segment_findings(found: Clustering, findings: Findings, job: Job) -> Non
     if obstacle := _obstacle(found, job, takes_k):
         findings.trust = f"Stability was not measured, since {obstacle}."
         return
-    refits = Refits(found, _EFFORT, job.fitting.seed)
+    refits = Refits(found, _PATTERNS_EFFORT if findings.timeline else _EFFORT, job.fitting.seed)
     stability = refits.stability(refits.draw.labels, found.n_clusters)
     findings.trust = _trust(stability)
     for j in np.flatnonzero(np.isfinite(stability[: len(clusters)])).tolist():

@@ -19,8 +19,8 @@ _SURE_WEIGHT = re.compile(
 )
 _MAYBE_WEIGHT = re.compile(rf".*{_WEIGHT_WORD}|{_WEIGHT_WORD}.*|w|poids|peso|ponder\w*")
 _DESIGN = re.compile(r"(inclusion|selection)?prob(ability)?")
-# No person weighs this much, in kilograms or pounds.
-_HEAVIEST = 700
+# Adults weigh between these, in kilograms or pounds.
+_LIGHTEST, _HEAVIEST = 40, 700
 # From the exports of Qualtrics, SurveyMonkey, LimeSurvey, KoboToolbox and SoSci Survey.
 _TOOLS_OWN = re.compile(
     r"durationinseconds|recordeddate|responseid|location(latitude|longitude|accuracy)|ipaddress"
@@ -50,7 +50,10 @@ def survey_columns(table: Table) -> dict[str, str]:
         series = table.column(name)
         if not series.dtype.is_numeric() or not series.count() or (series < 0).any():
             continue
-        mean = known_numbers(series).mean()
+        mean, deviation = (numbers := known_numbers(series)).mean(), numbers.std()
+        # An initial may stand for a design or for a dad. People's weights bunch around a usual one.
+        if len(letters[name]) < 4 and _LIGHTEST < mean < _HEAVIEST and deviation < mean / 4:
+            continue
         # Weights are scaled to average 1, or else to add up to a population. Those of a design are
         # fractions that whole strata share, as the weights of cars or babies are not.
         are_shared = _has_decimals(series) and series.n_unique() < series.count() / 10

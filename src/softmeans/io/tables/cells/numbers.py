@@ -28,8 +28,9 @@ _PARTS = (
 )
 # A laboratory's words for an amount too small to measure.
 _UNDETECTED = r"(?i)^(< *(l?lo[dqr]|m?dl|rl)|bdl|blo?[qd]|not detected|below detection.*)$"
-# A form's last choice, such as 10+.
-_OR_MORE = r"(?i)^([^<>]*\d) ?(?:\+|(?:or|and) (?:more|over|older|above))$"
+# A form's last first or last choice, such as 10+ or "4 or less hours".
+_BEYOND = r"\+|(?:or|and) (?:more|over|older|above|less|fewer|under)"
+_OR_BEYOND = rf"(?i)^([^<>]*\d) ?(?:{_BEYOND})( \w+)?$"
 # Programs write the largest float, 1.8e308, for infinity or for a gap. No sum could hold it.
 _INFINITE = 1e305
 EITHER_MARK = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
@@ -170,7 +171,7 @@ def _split(cells: pl.Series) -> pl.DataFrame:
     return (
         cells.str.replace_many(_LOOKALIKES)
         .str.replace(_UNDETECTED, "<0")
-        .str.replace(_OR_MORE, ">$1")
+        .str.replace(_OR_BEYOND, ">$1$2")
         .str.extract_groups(_PARTS)
         .struct.unnest()
         .select(

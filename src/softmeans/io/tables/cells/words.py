@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-# Spaces, and the invisible characters that copying and fixed-width exports leave behind.
-PADDING = " \t\n\r\0\u00a0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+# Spaces, and the invisible characters that copying, fixed-width exports and DOS leave behind.
+PADDING = " \t\n\r\0\x1a\u00a0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 # Past this many different values a column holds names or ids, whose spelling does not matter.
 _MAX_SPELLINGS = 20_000
 

@@ -102,7 +102,10 @@ def _encoding(sample: bytes) -> str:
     # Only UTF-8 and the systems' own code pages: spreadsheets save in nothing else.
     found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB)
     if found["encoding"] is None:
-        raise TableError("It is not a table: softmeans reads CSV, xlsx, Parquet, .sav and .npy.")
+        raise TableError(
+            "It is not a table: softmeans reads CSV, xlsx, Parquet, .sav and .npy. If it is text "
+            "with control characters in it, give its --encoding."
+        )
     return codecs.lookup(found["encoding"]).name
 
 

@@ -1,4 +1,4 @@
-"""The whole of ``softmeans cluster`` on a large CSV, beside the script that it replaces.
+"""The whole of ``softmeans cluster`` on a large CSV, beside the scripts that it replaces.
 
 Usage: python benchmarks/table.py [ROWS [SPREAD...]]
 """
@@ -30,19 +30,28 @@ pl.DataFrame(X).write_csv("table.csv", float_precision=4)
 np.save("truth.npy", truth)
 """
 
-# scikit-fuzzy's settings are those of its own tutorial.
-PEER = f"""
-import pandas as pd, skfuzzy
+SCRIPT = """
+import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
 table = pd.read_csv("table.csv")
 X = StandardScaler().fit_transform(table)
+{}
+table.to_csv("peer.csv", index=False)
+"""
+K_MEANS = SCRIPT.format(f"""
+from sklearn.cluster import KMeans
+table["cluster"] = KMeans({N_CLUSTERS}, random_state=0).fit_predict(X) + 1
+""")
+# scikit-fuzzy's settings are those of its own tutorial.
+PEER = SCRIPT.format(f"""
+import skfuzzy
 _, u, _, d, *_ = skfuzzy.cmeans(X.T, {N_CLUSTERS}, 2, error=0.005, maxiter=1000, seed=0)
 table["cluster"], table["distance"] = u.argmax(axis=0) + 1, d.min(axis=0)
 for j, memberships in enumerate(u, 1):
     table[f"membership_{{j}}"] = memberships
-table.to_csv("peer.csv", index=False)
-"""
+""")
+PEERS = {"script with KMeans": K_MEANS, "script with scikit-fuzzy": PEER}
 
 
 def measure(arguments, folder):
@@ -67,22 +76,23 @@ def main(n_rows, spread):
         measure(["-c", MAKE, str(n_rows), spread], folder)
         # The first run may have to compile.
         ours = min(measure(command, folder) for _ in range(2))
-        peer = measure(["-c", PEER], folder)
-        runs = {"softmeans cluster": (ours, "out/assignments.csv"), "script": (peer, "peer.csv")}
+        runs = {"softmeans cluster": (ours, agreement(folder, "out/assignments.csv"))}
+        for peer, script in PEERS.items():
+            runs[peer] = measure(["-c", script], folder), agreement(folder, "peer.csv")
         rows = [
             {
                 "program": program,
                 "seconds": seconds,
                 "times slower": seconds / ours[0],
                 "peak MB": round(megabytes),
-                "adjusted Rand": agreement(folder, output),
+                "adjusted Rand": score,
             }
-            for program, ((seconds, megabytes), output) in runs.items()
+            for program, ((seconds, megabytes), score) in runs.items()
         ]
         show(f"{n_rows:,} x {N_COLUMNS} CSV, k = {N_CLUSTERS}, spread {spread}", rows)
         print(f"\nreport.html: {(folder / 'out/report.html').stat().st_size / 1e6:.2f} MB")
 
 
 if __name__ == "__main__":
-    for spread in sys.argv[2:] or ["1", "3"]:
+    for spread in sys.argv[2:] or ["3"]:
         main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000, spread)

@@ -10,6 +10,7 @@ from .apps.table import cluster_table as cluster_table
 from .crisp.divisive import DivisiveClustering as DivisiveClustering
 from .crisp.grid import GridClustering as GridClustering
 from .crisp.kmeans import ISODATA as ISODATA
+from .crisp.kmeans import BisectingKMeans as BisectingKMeans
 from .crisp.kmeans import DensityKMeans as DensityKMeans
 from .crisp.kmeans import KMeans as KMeans
 from .crisp.kmeans import KPrototypes as KPrototypes

@@ -114,9 +114,8 @@ METHODS: dict[str, MethodEntry] = {
     "merging": _core("fuzzy.merging:ClusterMerging", "Compatible cluster merging: finds its own k"),
     # Crisp methods
     "kmeans": _core("kmeans:KMeans", "K-means, as in SPSS's K-Means Cluster"),
-    "bisecting": MethodEntry(
-        f"{_LIBRARY}.hierarchical:BisectingKMeans",
-        "Bisecting k-means: splits one cluster at a time",
+    "bisecting": _core(
+        "crisp.bisecting:BisectingKMeans", "Bisecting k-means: splits one cluster at a time"
     ),
     "density": _core("crisp.density:DensityKMeans", "K-means that outliers cannot mislead"),
     "isodata": _core("crisp.isodata:ISODATA", "ISODATA: splits and merges to about k clusters"),

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist
+from sklearn.cluster import BisectingKMeans
+from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
 from support import DATA_SETS, reference, reference_input, reference_names
 
@@ -88,3 +90,12 @@ def test_variables_with_gaps_use_pairwise_correlations(absolute):
 def test_too_many_variables_are_refused():
     with pytest.raises(ValueError, match=r"columns.*20,000"):
         VariableClustering().fit(np.zeros((2, 20_001)))
+
+
+@pytest.mark.parametrize("k", [2, 4, 7])
+def test_bisecting_is_as_good_as_scikit_learns(k):
+    X = load_digits().data
+    ours = make_estimator("bisecting", n_clusters=k, random_state=0).fit(X)
+    theirs = BisectingKMeans(k, init="k-means++", n_init=5, random_state=0).fit(X)
+    assert ours.objective_ <= 1.001 * theirs.inertia_
+    assert len(set(ours.labels_)) == k

@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Self, TypeVar
 
@@ -39,11 +39,6 @@ def one_blas_thread() -> Iterator[None]:
             yield
     finally:
         _callers_limit.reset(token)
-
-
-def one_library_thread() -> AbstractContextManager[Any]:
-    """The same for OpenMP as well, on which scikit-learn's loops run."""
-    return _pools().limit(limits=1)
 
 
 def thread_count() -> int:

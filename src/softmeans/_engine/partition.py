@@ -89,13 +89,12 @@ def relabelled(labels: np.ndarray, order: np.ndarray, k: int) -> np.ndarray:
 
 def cut(linkage: np.ndarray, n_clusters: int) -> np.ndarray:
     """The labels after all but ``n_clusters - 1`` merges, whether or not their heights rise."""
-    from scipy.cluster.hierarchy import fcluster
-
-    if not len(linkage):
-        return np.zeros(1, np.int32)
-    in_order = linkage.copy()
-    in_order[:, 2] = np.arange(1, len(linkage) + 1)
-    return fcluster(in_order, len(linkage) + 1.5 - n_clusters, "distance") - 1
+    n_rows = len(linkage) + 1
+    merges, roots = linkage[: n_rows - n_clusters, :2].astype(np.intp), np.arange(2 * n_rows - 1)
+    roots[merges] = n_rows + np.arange(len(merges))[:, None]
+    for _ in range(n_rows.bit_length()):
+        roots = roots[roots]
+    return np.unique(roots[:n_rows], return_inverse=True)[1].astype(np.int32)
 
 
 def warn_of_empty_clusters(sizes: np.ndarray) -> None:

@@ -3,7 +3,7 @@
 from softmeans._base import CenterEstimator
 from softmeans._batches import BatchEstimator
 from softmeans._methods import kmeans
-from softmeans._methods.crisp import density, isodata, prototypes
+from softmeans._methods.crisp import bisecting, density, isodata, prototypes
 
 
 class KMeans(BatchEstimator, kmeans.KMeans):
@@ -61,6 +61,18 @@ class KMeans(BatchEstimator, kmeans.KMeans):
     >>> model = KMeans(2, random_state=0).fit([[0], [1], [2], [9], [10]])
     >>> model.labels_.tolist(), model.inertia_
     ([0, 0, 0, 1, 1], 2.5)
+    """
+
+
+class BisectingKMeans(CenterEstimator, bisecting.BisectingKMeans):
+    """Halves the cluster with the largest squared error, by k-means, until there are enough.
+
+    Each row then goes to the nearest centre. ``n_init`` is the number of starts for each split.
+
+    Examples
+    --------
+    >>> BisectingKMeans(3, random_state=0).fit_predict([[0], [1], [2], [9], [10], [30]]).tolist()
+    [0, 0, 0, 1, 1, 2]
     """
 
 

@@ -16,17 +16,15 @@ def names_for(given: Any, count: int, what: str, default: str = "{}") -> list[st
 
 
 def one_line(name: object, longest: int = _LONGEST_NAME) -> str:
-    """Without control characters, which XML forbids. A long name loses its middle.
+    """`shortened`, and without control characters, which XML forbids."""
+    text = shortened(name, longest)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
-    Names often differ only at their end, as "How often do you...=never" does.
-    """
-    text = str(name)
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() else " " for c in text)
-    if len(text) <= longest:
-        return text
-    tail = longest // 3
-    return f"{text[: longest - tail - 1]}…{text[len(text) - tail :]}"
+
+def shortened(text: object, most: int = 60) -> str:
+    """Without its middle, since long names and answers often differ only in how they end."""
+    whole, end = str(text), most // 3
+    return whole if len(whole) <= most else f"{whole[: most - end - 1]}…{whole[len(whole) - end :]}"
 
 
 def text_width(text: str, size: float) -> float:

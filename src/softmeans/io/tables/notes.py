@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from string import Template
 
+from softmeans._charts.names import shortened
 from softmeans.io.tables.cells.private import masked
 from softmeans.io.tables.cells.words import tidy
 
@@ -74,12 +75,6 @@ def listed(items: Sequence[object], most: int = _ITEMS_SHOWN, total: int = 0) ->
     """The first items, of ``total`` if they are not all there, for a line that stays short."""
     shown, more = ", ".join(map(shortened, items[:most])), (total or len(items)) - most
     return f"{shown} and {more:,} more" if more > 0 else shown
-
-
-def shortened(text: object, most: int = 60) -> str:
-    """Without its middle, since long answers often differ only in how they end."""
-    whole, end = str(text), most // 3
-    return whole if len(whole) <= most else f"{whole[: most - end - 1]}…{whole[-end:]}"
 
 
 def counted(number: int, noun: str) -> str:

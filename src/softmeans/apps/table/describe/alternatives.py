@@ -7,6 +7,8 @@ import numpy as np
 from softmeans.apps.table.describe.clustering import Clustering
 from softmeans.apps.table.describe.descriptions import Contrast
 from softmeans.apps.table.describe.resampling import Draw, Effort, Refits, cross_table
+from softmeans.apps.table.describe.totals import Totals, standardised, tally
+from softmeans.apps.table.prepare.base import Observed
 from softmeans.report.findings import Alternatives, Cluster, Division, Part
 
 _COUNTS, _LEAST_ROWS_EACH = range(2, 9), 3
@@ -19,14 +21,15 @@ _LEAST_SOURCE = 0.2
 def find_alternatives(found: Clustering, clusters: list[Cluster], seed: int) -> Alternatives | None:
     """The run's own ``clusters`` stand among them as they are. The others divide the draw."""
     refits = Refits(found, _EFFORT, seed)
-    draw, describer = refits.draw, _Describer(found, refits.draw)
+    draw, observed = refits.draw, _observed(found, refits.draw)
     divisions: list[Division] = []
     paths: list[np.ndarray] = []
     for k in _COUNTS:
         if is_own := k == found.n_clusters:
             labels, parts = draw.labels, list(map(_as_part, clusters))
         elif k * _LEAST_ROWS_EACH <= len(draw.labels) and (own := refits.partition(k)) is not None:
-            labels, parts = own, describer.parts(own, refits.stability(own, k))
+            totals = tally(observed, own + 1, draw.weights, k)
+            labels, parts = own, _parts(found, totals, refits.stability(own, k))
         else:
             continue
         order = np.arange(k)
@@ -62,34 +65,17 @@ def _traced(
     return order, [parts[j]._replace(sources=sources(shares[j])) for j in order]
 
 
-class _Describer:
-    """Describes any division of the draw, by its vectors."""
+def _observed(found: Clustering, draw: Draw) -> list[Observed]:
+    """A log scale is not undone, since only shares and ranks are put into words."""
+    columns = zip(found.prepared.vectors[draw.positions].T, found.features, strict=False)
+    return [Observed(column * f.scale + f.offset, [f]) for column, f in columns]
 
-    def __init__(self, found: Clustering, draw: Draw) -> None:
-        self._features = found.features[: found.n_features]
-        self._scales, self._offsets = np.array([(f.scale, f.offset) for f in self._features]).T
-        self._weights = draw.weights / draw.weights.sum()
-        vectors = found.prepared.vectors[draw.positions]
-        self._known, self._vectors = 1.0 - np.isnan(vectors), np.nan_to_num(vectors)
-        self._mean = self._means(self._weights, self._vectors)
-        squares = np.nan_to_num(np.square(vectors - self._mean))
-        deviations = np.sqrt(self._means(self._weights, squares))
-        # What is left of a constant is rounding.
-        self._deviations = np.where(deviations > 1e-9 * np.abs(self._mean), deviations, np.inf)
 
-    def parts(self, labels: np.ndarray, stability: np.ndarray) -> list[Part]:
-        """They have no label yet."""
-        members = (labels == np.arange(len(stability))[:, None]) * self._weights
-        means = self._means(members, self._vectors)
-        effects = np.nan_to_num((means - self._mean) / self._deviations)
-        # A log scale is not undone, since only shares and ranks are put into words.
-        originals, shares = means * self._scales + self._offsets, members.sum(axis=1)
-        line = Contrast(self._features, effects, originals, shares).description
-        return [
-            Part("", float(shares[j]), None if np.isnan(own) else own, line(j, _TRAITS))
-            for j, own in enumerate(stability.tolist())
-        ]
-
-    def _means(self, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-        totals = weights @ self._known
-        return weights @ values / np.where(totals > 0, totals, np.nan)
+def _parts(found: Clustering, totals: Totals, stability: np.ndarray) -> list[Part]:
+    """They have no label yet."""
+    means, shares = totals.means[1:], totals.sizes[1:] / totals.sizes.sum()
+    contrast = Contrast(found.features, standardised(means, *totals.spread()[:2]), means, shares)
+    return [
+        Part("", float(shares[j]), None if np.isnan(own) else own, contrast.description(j, _TRAITS))
+        for j, own in enumerate(stability.tolist())
+    ]

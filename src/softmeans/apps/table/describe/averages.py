@@ -5,12 +5,13 @@ import math
 import numpy as np
 import polars as pl
 
+from softmeans._charts.names import shortened
 from softmeans.apps.table.describe.clustering import Clustering
 from softmeans.apps.table.describe.descriptions import Contrast
+from softmeans.apps.table.describe.totals import standardised
 from softmeans.apps.table.naming import NAME_COLUMN, with_names
 from softmeans.apps.table.prepare.roles import DESCRIBED
 from softmeans.io.tables.names import numbered
-from softmeans.io.tables.notes import shortened
 from softmeans.report.findings import MAX_CLUSTERS, Cluster, Grid, Trait, cluster_title, readable
 
 _MAX_CARRIED, _MAX_LEVELS = 30, 6
@@ -28,17 +29,11 @@ class Averages:
         """``as_centers`` shows the method's own centres, as users of SPSS expect."""
         self._title = "Centres" if as_centers else "Cluster averages"
         self._found, self._features, totals = found, found.features, found.totals
-        overall, between = totals.between(slice(None))
-        squares = between + totals.squares.sum(axis=0)
-        spreads = np.sqrt(squares / np.maximum(totals.counts.sum(axis=0), np.finfo(float).tiny))
-        self._deviations = spreads * totals.scales
+        overall, self._deviations, self._explained = totals.spread()
         self._values = np.vstack([totals.means[1 : MAX_CLUSTERS + 1], overall])
         if as_centers:
             self._values[:-1, : found.n_features] = found.centers[:MAX_CLUSTERS]
-        with np.errstate(invalid="ignore"):
-            self._explained = np.nan_to_num(between / np.where(squares > 0, squares, np.inf))
-        shifts = np.nan_to_num(self._values[:-1] - overall)
-        effects = shifts / np.where(self._deviations > 0, self._deviations, np.inf)
+        effects = standardised(self._values[:-1], overall, self._deviations)
         self.effects, shares = effects[:, : found.n_features], totals.sizes[1:] / totals.sizes.sum()
         self._contrast = Contrast(self._features, self.effects, totals.means[1:], shares)
         self._names = found.model.names or [""] * found.n_clusters

@@ -10,6 +10,7 @@ import polars as pl
 
 from softmeans._charts.courses import PAGE_FONT, PAGE_WIDTH, Patterns, grid
 from softmeans._charts.heat_map import heat_map
+from softmeans._charts.names import shortened
 from softmeans._charts.shapes import Drawing
 from softmeans._charts.svg import as_svg
 from softmeans.apps.table.describe.clustering import Clustering
@@ -19,7 +20,7 @@ from softmeans.apps.table.patterns.trials import shuffled_core, usual_core
 from softmeans.apps.table.prepare.base import as_ids
 from softmeans.apps.table.prepare.profiles.genes import name_genes, plain_names
 from softmeans.apps.table.prepare.profiles.preparation import Profiles
-from softmeans.io.tables.notes import counted, listed, shortened
+from softmeans.io.tables.notes import counted, listed
 from softmeans.report.findings import Cluster, Findings, Trait
 
 # Core membership means little once shuffled rows reach this share of the real ones' count.

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from softmeans._charts.names import one_line
+from softmeans._charts.names import one_line, shortened
 from softmeans.apps.table.prepare.base import Feature
-from softmeans.io.tables.notes import shortened
 
 _MAX_TRAITS, _LONGEST_NAME = 4, 50
 # A category that fewer of a cluster's rows have does not describe it, however rare it is elsewhere.

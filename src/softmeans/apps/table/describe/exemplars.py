@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from softmeans._charts.names import shortened
 from softmeans.apps.table.describe.clustering import Clustering
 from softmeans.apps.table.prepare.base import as_text
 from softmeans.io.tables.cells.private import masked
-from softmeans.io.tables.notes import shortened
 from softmeans.report.findings import CLEAR_MEMBERSHIP, MAX_CLUSTERS, Grid
 
 _TYPICAL_ROWS, _NEAR_ROWS, _BORDERLINE_ROWS = 3, 30, 10

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from softmeans._charts.names import shortened
 from softmeans.apps.table.describe.averages import Averages
 from softmeans.apps.table.describe.clustering import Clustering
 from softmeans.apps.table.describe.exemplars import borderline_rows, row_names, typical_rows
@@ -14,7 +15,7 @@ from softmeans.apps.table.prepare.columns import Columns
 from softmeans.apps.table.prepare.profiles.genes import name_genes
 from softmeans.apps.table.prepare.profiles.preparation import Profiles
 from softmeans.io.tables import Note
-from softmeans.io.tables.notes import counted, listed, shortened, worded
+from softmeans.io.tables.notes import counted, listed, worded
 from softmeans.report.findings import CLEAR_MEMBERSHIP, Findings, Grid, Sample, Verdict
 from softmeans.stats.anova import ANOVA_CAVEAT
 

@@ -1,12 +1,13 @@
 """A short rule for each cluster, in the table's own terms, and how well it fits."""
 
 import datetime
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from softmeans._charts.names import one_line
+from softmeans._charts.names import one_line, shortened
 from softmeans.apps.table.describe.clustering import Clustering
 from softmeans.apps.table.describe.conditions import Conditions, Search, meeting
 from softmeans.apps.table.describe.descriptions import joined
@@ -14,10 +15,9 @@ from softmeans.apps.table.describe.resampling import Draw
 from softmeans.apps.table.prepare.base import EPOCH
 from softmeans.apps.table.prepare.choosing import row_weights
 from softmeans.apps.table.prepare.columns import Category, Column, Columns, Number, TickBox, observe
-from softmeans.io.tables.notes import shortened
 from softmeans.report.findings import Rule
 
-_SEARCHED_ROWS, _SEARCHED_FEATURES = 2_000, 24
+_SEARCHED_ROWS, _SEARCHED_FEATURES, _KEPT_COLUMNS = 2_000, 24, 8
 _LONGEST_NAME, _MAX_LEVELS = 80, 4
 # The effect from which a level counts as common in a cluster.
 _COMMON = 0.1
@@ -38,10 +38,11 @@ def find_rules(found: Clustering, effects: np.ndarray) -> list[Rule | None]:
     terms = _terms(preparation, effects)
     draw = Draw.of(found, _SEARCHED_ROWS)
     needed = pl.DataFrame({column.name: table.column(column.name) for column, _ in terms})
-    drawn = _Values(terms, needed[found.first_rows[draw.positions]])
+    drawn = partial(_values, terms, needed[found.first_rows[draw.positions]])
     dates = [isinstance(column, Number) and column.date for column, _ in terms]
-    search = Search(np.array([drawn.of(j) for j in range(len(terms))]), draw.weights, dates)
-    values, labels = _Values(terms, needed), found.prepared.by_row(found.assigned.labels, -1)
+    search = Search(np.array([drawn(j) for j in range(len(terms))]), draw.weights, dates)
+    values = lru_cache(_KEPT_COLUMNS)(partial(_values, terms, needed))
+    labels = found.prepared.by_row(found.assigned.labels, -1)
     weights = row_weights(table, found.roles.weights)
 
     def total(rows: np.ndarray) -> float:
@@ -50,7 +51,7 @@ def find_rules(found: Clustering, effects: np.ndarray) -> list[Rule | None]:
     def rule_for(cluster: int) -> Rule | None:
         if not (conditions := search.conditions(draw.labels == cluster)):
             return None
-        meets, members = meeting(conditions, values.of, len(labels)), labels == cluster
+        meets, members = meeting(conditions, values, len(labels)), labels == cluster
         both = total(meets & members)
         return Rule(_text(conditions, terms), both / total(members), both / total(meets))
 
@@ -76,21 +77,11 @@ def _terms(preparation: Columns, effects: np.ndarray) -> list[_Term]:
     return chosen + [term for _, term in unions[: 2 * len(effects)]]
 
 
-class _Values:
-    """The values of ``terms`` as they were read. Being among some levels is 1 or 0."""
-
-    def __init__(self, terms: list[_Term], frame: pl.DataFrame) -> None:
-        self._terms, self._frame = terms, frame
-        self._codes: dict[str, np.ndarray] = {}
-
-    def of(self, position: int) -> np.ndarray:
-        column, levels = self._terms[position]
-        if not isinstance(column, Category):
-            return observe(column, self._frame).values
-        if column.name not in self._codes:
-            self._codes[column.name] = observe(column, self._frame).values
-        codes = self._codes[column.name]
-        return np.where(np.isnan(codes), np.nan, np.isin(codes, levels))
+def _values(terms: list[_Term], frame: pl.DataFrame, position: int) -> np.ndarray:
+    """Those of one term, as they were read. Being among some levels is 1 or 0."""
+    column, levels = terms[position]
+    values = observe(column, frame).values
+    return np.where(np.isnan(values), np.nan, np.isin(values, levels)) if levels else values
 
 
 def _text(conditions: Conditions, terms: list[_Term]) -> str:

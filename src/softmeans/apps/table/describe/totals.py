@@ -43,6 +43,19 @@ class Totals(NamedTuple):
         with np.errstate(over="ignore"):
             return mean, np.nansum(counts * ((self.means[rows] - mean) / self.scales) ** 2, axis=0)
 
+    def spread(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The mean and deviation of all rows, and the share of their variance between clusters."""
+        mean, between = self.between(slice(None))
+        squares = between + self.squares.sum(axis=0)
+        deviations = np.sqrt(np.nan_to_num(_ratio(squares, self.counts.sum(axis=0)))) * self.scales
+        with np.errstate(invalid="ignore"):
+            return mean, deviations, np.nan_to_num(_ratio(between, squares))
+
+
+def standardised(values: np.ndarray, mean: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """0 for a gap, and for a constant, whose deviation is only rounding."""
+    return np.nan_to_num(_ratio(values - mean, deviations * (deviations > 1e-11 * np.abs(mean))))
+
 
 def tally(
     observations: Iterable[Observed], clusters: np.ndarray, weights: np.ndarray | None, k: int

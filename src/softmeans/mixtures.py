@@ -77,7 +77,7 @@ class AutoCluster(MixedEstimator, auto.AutoCluster):
         With "none" the rows form one cloud, and the clusters are only a practical division of it.
     reason_ : str
         Why, in a sentence or two.
-    kind_ : {"mixture", "joined", "shapes", "cut"}
+    kind_ : {"mixture", "shapes", "cut"}
         A component for each cluster; a few for a skewed one; a chain of small ones along each
         shape; or k-means' division of one cloud.
     cluster_centers_ : array of shape (n_clusters, n_features)

@@ -9,9 +9,9 @@ from softmeans._backends.arrays import ArrayRows
 from softmeans._backends.places import beside, to_host
 from softmeans._backends.rows import Rows
 from softmeans._methods.auto.compact import MOST_CLUSTERS, USUAL_CLUSTERS, Compact
-from softmeans._methods.auto.division import Division, SmoothCloud, agreement
+from softmeans._methods.auto.division import SAME, Division, SmoothCloud, agreement
 from softmeans._methods.auto.features import Features, learn_features
-from softmeans._methods.auto.shapes import Shapes, may_have_shapes
+from softmeans._methods.auto.shapes import Answer, Shapes, flattened, may_have_shapes
 from softmeans._methods.auto.smoothing import smooth_numbers
 from softmeans._methods.auto.valleys import DEEP, SHALLOW
 from softmeans._methods.mixture.base import SEARCH_ROWS
@@ -25,7 +25,8 @@ SAMPLE_ROWS = 10_000
 _ROWS_PER_CLUSTER = 20
 # In standard errors. A lone valley is the best of many, so it needs more.
 _LIKELY, _CERTAIN_ALONE = 2, 4
-_SAME = 0.9
+# An adjusted Rand index, and the costs of shapes that are as good as each other.
+_ALIKE, _CLOSE = 0.8, 0.75
 _REMOTE_ROWS = 20
 
 
@@ -53,16 +54,21 @@ class Choice:
         self.compact = Compact(self.cloud, self.features.by_direction)
         self.shapes = None
         is_judged = n_clusters != 1 and n_clusters <= MOST_CLUSTERS
-        if is_judged and may_have_shapes(self.cloud, self.features.by_direction):
+        if is_judged and may_have_shapes(self.cloud):
             self.shapes = _shapes(self.sample, self.features, self.compact)
 
     def with_k(self, k: int) -> tuple[Division, Verdict]:
         division = self.compact.with_k(k)
         if not (1 < k <= MOST_CLUSTERS and division.sizes.all()):
             return division, _UNJUDGED
-        shaped = self.shapes and self.shapes.with_k(division)
-        if shaped and self.shapes and self.shapes.regions.any():
-            return shaped, self._verdict(shaped) or _some_apart(k)
+        shaped = None
+        if self.shapes:
+            shaped = self.shapes.best(self.shapes.with_k(k, [division, *self.compact.mixtures(k)]))
+        if shaped and shaped.kind == "shapes":
+            if self.shapes and self.shapes.likely.any():
+                return shaped, self._verdict(shaped) or _some_apart(k)
+            if shaped.sizes.min() > len(self.cloud) / (4 * k):
+                return shaped, Verdict("weak", f"Only narrow gaps part the {k} groups.")
         for found in shaped, division:
             if found and (verdict := self._verdict(found)):
                 return found, verdict
@@ -70,16 +76,18 @@ class Choice:
 
     def without_k(self) -> tuple[Division, Verdict]:
         compact = self.compact.best()
-        first = self.shapes and self.shapes.without_k(compact)
         coarser = [d for d in self.compact.supported()[::-1] if compact and d.k <= compact.k]
-        for place, division in enumerate([first] if first else map(_joined, coarser)):
+        answers = []
+        if self.shapes:
+            answers = self.shapes.without_k(coarser[:1])
+            shaped = self.shapes.best(answers, coarser)
+            if shaped and (verdict := self._verdict(shaped)):
+                return shaped, self._doubted(verdict, shaped, answers)
+        for place, division in enumerate(coarser):
             # Where the worthiest mixture shows no groups a coarser one may, but beyond doubt.
             verdict = self._verdict(division)
-            if not verdict or (place and division.valleys.z.max() < _CERTAIN_ALONE):
-                continue
-            if verdict.confidence == "clear" and (doubt := self._rival(division)):
-                verdict = Verdict("weak", f"{verdict.reason[:-1]}, but {doubt}.")
-            return division, verdict
+            if verdict and not (place and division.valleys.z.max() < _CERTAIN_ALONE):
+                return division, self._doubted(verdict, division, answers)
         division = self.practical(range(2, USUAL_CLUSTERS + 1))
         return division, _ONE_CLOUD
 
@@ -94,40 +102,51 @@ class Choice:
         found = f"The rows thin out between {'the' if k == 2 else 'all'} {k} {kind}"
         if self.shapes:
             labels = self.shapes.labels_of(division)
-            if (
-                self.shapes.certain.max() + 1 == k
-                and agreement(labels, self.shapes.certain) > _SAME
-            ):
+            if any(agreement(labels, regions) > SAME for regions in self.shapes.certain):
                 return Verdict("clear", f"{found}.")
-            if agreement(labels, self.shapes.regions) > _SAME and not _are_apart(division):
-                count = self.shapes.certain.max() + 1
-                rival = f"they may be {count}" if 1 < count != k else "not all of them markedly"
-                return Verdict("weak", f"{found}, but {rival}.")
+            if agreement(labels, self.shapes.likely) > SAME and not _are_apart(division):
+                return Verdict("weak", f"{found}, but not all of them markedly.")
         valleys = division.valleys
         if _are_apart(division):
             return Verdict("clear", f"{found}.")
-        if division.kind != "cut" and valleys.joint_z > _LIKELY and valleys.depth.min() > DEEP:
+        if (
+            division.kind != "cut"
+            and valleys.weakest(k - 1) > _LIKELY
+            and valleys.depth.min() > DEEP
+        ):
             return Verdict("weak", f"{found}, but some have too few rows to be sure.")
         needed = _LIKELY if division.kind == "mixture" else _CERTAIN_ALONE
-        if np.median(valleys.depth) > SHALLOW and valleys.joint_z > needed:
+        dips = np.median(valleys.depth) > SHALLOW and valleys.weakest(k - 1) > needed
+        if dips or self.compact.are_like_normal_groups(division):
             return Verdict("weak", f"The rows gather in {k} groups, but some of them overlap.")
-        return _some_apart(k) if valleys.z.max() > _CERTAIN_ALONE else None
+        parted = self.shapes and self.shapes.parts_regions(division)
+        return _some_apart(k) if parted or valleys.z.max() > _CERTAIN_ALONE else None
 
-    def _rival(self, division: Division) -> str | None:
-        """Another answer that the evidence allows."""
-        if self.shapes and (count := self.shapes.rival_count(division)):
-            return f"they may be pieces of {count}"
+    def _doubted(self, verdict: Verdict, division: Division, answers: list[Answer]) -> Verdict:
+        """Weak, if the evidence allows another answer."""
+        k = self._rival(division, answers)
+        if k is None:
+            return verdict
+        other = f"There may be {k}." if k != division.k else "Other borders do about as well."
+        return Verdict("weak", f"{verdict.reason} {other}")
+
+    def _rival(self, division: Division, answers: list[Answer]) -> int | None:
+        """The number of groups in another answer that the evidence allows."""
+        for cost, labels, _ in answers:
+            if cost < answers[0].cost + _CLOSE and agreement(labels, answers[0].labels) < _ALIKE:
+                return int(labels.max()) + 1
         if division.kind != "mixture":
             return None
         for other in self.compact.supported():
             if other.k > division.k and other.valleys.depth.min() > 2 * SHALLOW:
-                return f"they may divide further into {other.k}"
+                return other.k
+        if not answers and (rival := self.compact.rival(division)):
+            return rival
         best, *others = self.compact.search.found[division.k]
         margin = np.log(len(self.cloud))
         close = (other for other in others if other.rank < (0, best.rank[1] + margin))
-        if any(agreement(division.labels, other.labels) < _SAME - 0.1 for other in close):
-            return "another start divides them otherwise, and fits as well"
-        return None
+        differs = any(agreement(division.labels, other.labels) < _ALIKE for other in close)
+        return division.k if differs else None
 
 
 _UNJUDGED = Verdict("none", f"Only 2 to {MOST_CLUSTERS} clusters of distinct rows can be judged.")
@@ -144,24 +163,6 @@ def _are_apart(division: Division) -> bool:
 
 def _some_apart(k: int) -> Verdict:
     return Verdict("weak", f"Some of the {k} groups stand apart, but not all.")
-
-
-def _joined(division: Division) -> Division:
-    """A group that is not normal takes a few components, with no valley between them (Hennig 2010).
-
-    They are joined if all the groups then stand well apart.
-    """
-    valleys, owners = division.valleys, np.arange(division.k)
-    flat = valleys.depth < DEEP
-    if flat.all() or not valleys.are_seams(flat) or valleys.depth[flat].max() > 2 * SHALLOW:
-        return division
-    for kept, gone in valleys.pairs[flat]:
-        owners[owners == owners[gone]] = owners[kept]
-    owners = np.unique(owners, return_inverse=True)[1]
-    joined = Division(
-        division.cloud, "joined", division.components, owners[division.labels], owners
-    )
-    return joined if joined.valleys.depth.min() > DEEP else division
 
 
 def _remote_rows(rows: Rows, cloud: SmoothCloud) -> np.ndarray:
@@ -185,7 +186,7 @@ def _shapes(sample: Any, features: Features, compact: Compact) -> Shapes | None:
         return None
     straight = features._replace(bend=0 * features.bend, units=np.ones(len(features.units)))
     numbers = (X if features.axes is not None else straight.encode(sample))[complete, : cloud.p]
-    points = smooth_numbers(numbers, cloud.rng) / column_units(numbers)
-    return Shapes(
-        cloud, compact.search.prior, X[complete] - cloud.origin, points - points.mean(axis=0)
-    )
+    points = flattened(smooth_numbers(numbers, cloud.rng) / column_units(numbers), cloud.rng)
+    if points is None:
+        return None
+    return Shapes(cloud, compact.search.prior, X[complete] - cloud.origin, points)

@@ -1,11 +1,12 @@
 """The best compact division: a mixture of the right size, or k-means' cut where there is none."""
 
 import math
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from softmeans._methods.auto.division import Division, SmoothCloud, agreement, entropy, worth
+from softmeans._methods.auto.division import SAME, Division, SmoothCloud, agreement, entropy, worth
 from softmeans._methods.auto.valleys import DEEP, count_links, find_valleys, leakage
 from softmeans._methods.mixture.cloud import FEWEST_ROWS
 from softmeans._methods.mixture.covariances import affordable_forms
@@ -15,15 +16,15 @@ MOST_CLUSTERS = 100
 # Every size is tried up to this one. Larger ones are scouted by k-means alone.
 USUAL_CLUSTERS = 8
 _SCOUTED = 11, 15, 20, 27, 36, 48, 64, 84, MOST_CLUSTERS
-_STARTS, _HALVES = 3, 4
+_STARTS, _HALVES, _RESAMPLES = 3, 4, 12
 # Where there are no groups, leaks cost this much more, and a division must explain this share of
 # the variance that k-means does.
 _WARINESS, _COMPACT = 3.5, 0.6
 # The usual valley's evidence, in standard errors, that more than the usual clusters take.
 # K-means alone finds fainter ones, and only its best few sizes are looked at.
 _MANY_VALLEYS, _SCOUTED_VALLEYS, _PROMISING = 1.5, 1.0, 4
-# A small gain in nats for each row, the kurtosis of a box, and valleys in standard errors.
-_FAINT_GAIN, _HARD_EDGED, _BEYOND_CHANCE = 0.12, -0.5, 2.3
+# A small gain in nats for each row, a small kurtosis, and valleys in standard errors.
+_FAINT_GAIN, _NORMAL_TAILS, _BEYOND_CHANCE = 0.12, 0.5, 2.3
 
 
 class Compact:
@@ -38,15 +39,17 @@ class Compact:
         self._divisions: dict[int, Division] = {}
         self._try(1)
 
-    def mixture(self, k: int) -> Division | None:
-        """The best of size ``k`` whose clusters all have rows, and can be told apart."""
+    def mixtures(self, k: int) -> Iterator[Division]:
+        """Those of size ``k`` whose clusters all have rows and can be told apart, best first."""
         fewest = FEWEST_ROWS if len(self.cloud) >= 10 * k else 1
         for candidate in self.search.found[k]:
             division = Division(self.cloud, "mixture", candidate.components, candidate.labels)
             division = self._divisions.setdefault(id(candidate.labels), division)
             if division.sizes.min() >= fewest and not division.is_muddled:
-                return division
-        return None
+                yield division
+
+    def mixture(self, k: int) -> Division | None:
+        return next(self.mixtures(k), None)
 
     def supported(self) -> list[Division]:
         """The mixtures that fit better than one cloud does, and are no larger than the best fit."""
@@ -54,6 +57,9 @@ class Compact:
         sizes = (k for k in self.search.found if k <= limit and self._misfit(k) < self._misfit(1))
         divisions = [division for k in sorted(sizes) if (division := self.mixture(k))]
         divisions = [division for division in divisions if not self._only_tiles(division)]
+        divisions = [
+            d for d in divisions if not any(self._only_cuts_tails(d, c) for c in divisions)
+        ]
         return [d for d in divisions if d.k <= USUAL_CLUSTERS or self._earns_so_many(d)]
 
     def with_k(self, k: int) -> Division:
@@ -61,7 +67,7 @@ class Compact:
             self.search.thoroughly(k, 2 * _STARTS if k <= 4 * USUAL_CLUSTERS else _STARTS)
             self._try(2)
         is_one_cloud = min(self.search.found, key=self._misfit) == 1
-        mixture = None if is_one_cloud else self.mixture(k)
+        mixture = None if is_one_cloud or self._by_direction else self.mixture(k)
         if mixture and self.gain(k) < _FAINT_GAIN and self._only_tiles(mixture):
             mixture = None
         return mixture or self.cut(k)
@@ -72,6 +78,14 @@ class Compact:
             self._try(k)
             if (best := self._worthiest()) and k >= best.k + 3:
                 break
+        for k in _SCOUTED:
+            if (
+                k > self.most
+                or not (best := self._worthiest())
+                or best.k < 0.7 * max(self.search.found)
+            ):
+                break
+            self._try(k)
         self._scout()
         polished: set[int] = set()
         while (best := self._walk()) and best.k not in polished and len(polished) < 2:
@@ -111,6 +125,26 @@ class Compact:
         """How much better ``k`` components fit than one, in nats for each row."""
         return (self._misfit(1) - self._misfit(k)) / len(self.cloud)
 
+    def are_like_normal_groups(self, division: Division) -> bool:
+        """Normal groups can overlap too far for a valley. One cloud has no such even parts."""
+        is_even = division.kind == "mixture" and division.components.form.shared
+        n = len(self.cloud)
+        if not is_even or self.gain(division.k) < max(_FAINT_GAIN, 2 * math.log(n) / n):
+            return False
+        return bool(abs(division.kurtosis) < _NORMAL_TAILS and division.valleys.depth.mean() > 0)
+
+    def rival(self, division: Division) -> int | None:
+        """Another size that is the worthiest on a quarter or more of random halves of the rows."""
+        cloud, others = self.cloud, self.supported()
+        others = [division, *(d for d in others if agreement(d.labels, division.labels) < SAME)]
+        halves = cloud.rng.random((_RESAMPLES, len(cloud))) < 0.5
+        wins = Counter(
+            max(others, key=lambda d: worth(d.labels, d.k, cloud.neighbours, half)).k
+            for half in halves
+        )
+        often = (k for k, count in wins.most_common() if count >= _RESAMPLES / 4)
+        return next((k for k in often if k != division.k), None)
+
     def scores(self) -> dict[str, np.ndarray]:
         """For each size tried: the BIC beside one cloud's, and the best division's figures."""
         found, sizes = self.search.found, sorted(self.search.found)
@@ -134,11 +168,18 @@ class Compact:
         """Normal components gain a little by tiling a flat group, and find its chance dips."""
         near = self.gain(division.k) - _FAINT_GAIN
         n_extra = division.k - min(k for k in self.search.found if self.gain(k) > near)
-        if not n_extra or division.kurtosis > _HARD_EDGED:
+        if not n_extra or division.kurtosis > -_NORMAL_TAILS:
             return False
         # That there are groups at all takes more to show.
-        needed = _BEYOND_CHANCE + (n_extra == division.k - 1)
-        return bool(np.sort(division.valleys.z)[:n_extra].sum() < needed * math.sqrt(n_extra))
+        return division.valleys.weakest(n_extra) < _BEYOND_CHANCE + (n_extra == division.k - 1)
+
+    def _only_cuts_tails(self, division: Division, coarser: Division) -> bool:
+        """Skewed groups that stand apart take more components too, with ridges between them."""
+        n_extra = division.k - coarser.k
+        is_faint = self.gain(division.k) - self.gain(coarser.k) < _FAINT_GAIN * n_extra
+        if n_extra <= 0 or not is_faint or coarser.valleys.depth.min() < DEEP:
+            return False
+        return division.valleys.weakest(n_extra) < -_BEYOND_CHANCE
 
     def _earns_so_many(self, division: Division) -> bool:
         """Enough small components fit anything, so many clusters need valleys to show for it."""

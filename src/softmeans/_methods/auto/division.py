@@ -12,15 +12,17 @@ from softmeans._methods.mixture.applying import output_of
 from softmeans._methods.mixture.cloud import Cloud, narrowed
 from softmeans._methods.mixture.components import Components
 
-# "mixture" has a component for each cluster, and "joined" a few for some. "shapes" has a chain of
-# small ones along each region of the terrain. "cut" is k-means' division.
-Kind = Literal["mixture", "joined", "shapes", "cut"]
+# "mixture" has a component for each cluster, and "shapes" a chain of small ones along each region
+# of the terrain. "cut" is k-means' division.
+Kind = Literal["mixture", "shapes", "cut"]
 
 # What a division's labels must tell, in nats, to be worth leaking all of their links.
 LEAK_COST = 3.5
 # Two averages can be told apart if they differ by this many deviations, beyond their own errors.
 _NOTICEABLE = 0.4
 _FEW_CATEGORIES = 8
+# The adjusted Rand index of two divisions that are as good as the same.
+SAME = 0.9
 
 
 class SmoothCloud(Cloud):
@@ -104,9 +106,16 @@ class Division:
         return bool(muddled > len(self.labels) / 2 and np.median(self.valleys.depth) < 0.3)
 
 
-def worth(labels: np.ndarray, k: int, neighbours: np.ndarray) -> float:
-    """What a label tells about its row, less how often the row's neighbours have another."""
-    return entropy(np.bincount(labels)) - LEAK_COST * leakage(count_links(labels, neighbours, k))
+def worth(
+    labels: np.ndarray, k: int, neighbours: np.ndarray, rows: np.ndarray | None = None
+) -> float:
+    """What a label tells about its row, less how often the row's neighbours have another.
+
+    ``rows`` flags those that count.
+    """
+    weights = None if rows is None else np.broadcast_to(rows[:, None], neighbours.shape)
+    links = count_links(labels, neighbours, k, weights)
+    return entropy(np.bincount(labels, rows)) - LEAK_COST * leakage(links)
 
 
 def entropy(sizes: np.ndarray) -> float:

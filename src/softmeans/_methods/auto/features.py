@@ -9,7 +9,7 @@ from softmeans._backends.arrays import ArrayRows
 from softmeans._backends.places import beside, is_sparse
 from softmeans._backends.rows import Rows
 from softmeans._methods.embeddings import Directions
-from softmeans._methods.mixture.cloud import column_units, principal_axes, unit_rows
+from softmeans._methods.mixture.cloud import column_units, principal_axes
 from softmeans._methods.mixture.columns import Columns
 
 # More numbers than this, or than a third of the rows, give way to their principal components.
@@ -45,7 +45,7 @@ class Features(NamedTuple):
     def encode(self, X: Any) -> np.ndarray:
         if self.by_direction:
             X = Directions().embed(X if is_sparse(X) else np.nan_to_num(X, posinf=np.nan))
-            return unit_rows(X @ beside(self.axes, X))
+            return Directions().embed(X @ beside(self.axes, X))
         encoded = self.columns.encode(self._with_flags(X.toarray() if is_sparse(X) else X))
         numbers, bent = encoded[:, : len(self.middle)], np.flatnonzero(self.bend)
         numbers -= beside(self.middle, X)

@@ -9,15 +9,16 @@ import math
 
 import numpy as np
 
+from softmeans._methods.auto.division import entropy
 from softmeans._methods.auto.spanning import SpanningTree
 from softmeans._methods.auto.valleys import count_links, leakage
+from softmeans._methods.mixture.cloud import moments_of
 
 _NEIGHBOURS, _TOUCHING, _LINKED = 96, 16, 10
 # A narrow gap shows among a few neighbours, and a shallow dip only among many.
 _SCALES = np.array([2, 5, 12, 30, 60])
 _PROFILE_ROWS = 200
-# One over the dimension: 1 along a line, and a half in a plane.
-_THIN = 0.62
+_LEAST_DOUBT = 0.17
 
 
 class Terrain:
@@ -28,6 +29,7 @@ class Terrain:
 
         radii, nearest = KDTree(points).query(points, min(_NEIGHBOURS + 1, len(points)))
         self.points, self._radii, self._nearest = points, radii[:, 1:], nearest[:, 1:]
+        self._reach = self._radii[:, _LINKED - 1]
         self._scales = _SCALES[self._radii.shape[1] > _SCALES]
         basins = self._basins()
         ends = np.bincount(basins).cumsum()[:-1]
@@ -35,21 +37,30 @@ class Terrain:
         self._passes = self._find_passes(basins)
         self._profiles: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
-    @property
-    def is_thin(self) -> bool:
-        """Whether many rows lie along lines, seen from their farthest neighbours."""
-        outer, inner = (self._radii[:, (self._radii.shape[1] - 1) // share] for share in (1, 4))
-        return bool(
-            np.quantile(np.log((outer + 1e-100) / (inner + 1e-100)), 0.7) > _THIN * math.log(4)
-        )
+    def leakage(self, labels: np.ndarray) -> float:
+        """Of the links between mutual neighbours. An island is in doubt by how near its shore is."""
+        k, near = labels.max() + 1, self._nearest[:, :_LINKED]
+        links = count_links(labels, near, k, self._radii[:, :_LINKED] <= self._reach[near])
+        foreign = labels[self._nearest[:, : 2 * _TOUCHING]] != labels[:, None]
+        foreign[:, -1] = True
+        gaps = np.full(k, np.inf)
+        np.minimum.at(gaps, labels, self._radii[np.arange(len(labels)), foreign.argmax(axis=1)])
+        spacings = np.bincount(labels, self._radii[:, 1]) / np.bincount(labels)
+        return leakage(links, np.square((2 * spacings / (gaps + 1e-100)).clip(_LEAST_DOUBT, 1)))
 
-    def leakage(self, labels: np.ndarray, by_length: bool = False) -> float:
-        """``by_length`` plays down links that are long for their place."""
-        labels, near = np.unique(labels, return_inverse=True)[1], self._nearest[:, :_LINKED]
-        spacing = self._radii[:, 1] + 1e-100
-        squares = self._radii[:, :_LINKED] ** 2 / (2 * spacing[:, None] * spacing[near])
-        links = count_links(labels, near, labels.max() + 1, np.exp(-squares * by_length))
-        return leakage(links, doubt=0.1 if by_length else 1)
+    def unlike_blobs(self, labels: np.ndarray) -> tuple[float, float]:
+        """The clusters' misfit as normal ones, and the logarithm of their length over their width.
+
+        The misfit is how much better its neighbours describe a row (Kozachenko and Leonenko 1987).
+        """
+        (n, d), radii, k = self.points.shape, self._radii[:, 4] + 1e-12, labels.max() + 1
+        ball = d / 2 * math.log(math.pi) - math.lgamma(d / 2 + 1)
+        least = math.log(n / 4.5) + ball + d * np.log(radii).mean()
+        sizes, _, scatters, _ = moments_of(self.points, np.empty((n, 0)), labels, k, pairs=True)
+        variances = np.linalg.eigvalsh(scatters).clip(0) + np.median(radii) ** 2 / 50
+        logs = sizes @ np.log(2 * math.pi * math.e * variances) / (2 * n)
+        misfit = logs.sum() + entropy(sizes) + k * d * (d + 3) / (4 * n) - least
+        return max(float(misfit), 0), float(logs[-1] - logs[-2])
 
     def spanning_tree(self) -> SpanningTree:
         return SpanningTree(self.points, self._radii, self._nearest)

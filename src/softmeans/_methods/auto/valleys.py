@@ -29,16 +29,9 @@ class Valleys(NamedTuple):
     depth: np.ndarray
     z: np.ndarray
 
-    def are_seams(self, chosen: np.ndarray) -> bool:
-        """Whether the ``chosen`` pairs have rows enough to show that they have no valleys."""
-        depth, z = self.depth[chosen], self.z[chosen]
-        errors = np.divide(depth, z, out=np.ones(len(z)), where=z != 0)
-        return bool(len(z) and depth.mean() + np.linalg.norm(errors) / len(z) < 1.5 * SHALLOW)
-
-    @property
-    def joint_z(self) -> float:
-        """The evidence of all pairs together (Stouffer's method)."""
-        return float(self.z.sum() / np.sqrt(len(self.z)))
+    def weakest(self, count: int) -> float:
+        """The evidence of so many of the weakest pairs together (Stouffer's method)."""
+        return float(np.sort(self.z)[:count].sum() / math.sqrt(count))
 
 
 def count_links(
@@ -50,7 +43,7 @@ def count_links(
     return links + links.T
 
 
-def leakage(links: np.ndarray, doubt: float = 0) -> float:
+def leakage(links: np.ndarray, doubt: float | np.ndarray = 0) -> float:
     """The clusters' mean share of links that leave them: the normalised cut (Shi and Malik 2000).
 
     ``doubt`` is a number of further links that each is taken to lose, which a tiny one cannot bear.

@@ -9,6 +9,7 @@ import numpy as np
 from softmeans._backends.arrays import ArrayRows
 from softmeans._engine.starts import distinct_rows
 from softmeans._kernels.compiler import compiled
+from softmeans._methods.embeddings import Directions
 from softmeans._methods.mixture.components import Components, one_hot, per_category
 from softmeans._methods.mixture.covariances import FORMS, Regularisation
 from softmeans._methods.mixture.iteration import Moments, Prior
@@ -105,7 +106,7 @@ class Cloud:
         """The neighbour graph's slowest modes, as unit rows (Ng, Jordan and Weiss 2002)."""
         if self._eigenvectors.shape[1] < min(count, len(self)):
             self._eigenvectors = _slowest_modes(self.neighbours, 3 * count // 2 + 8, self.rng)
-        return unit_rows(self._eigenvectors[:, :count])
+        return Directions().embed(self._eigenvectors[:, :count])
 
     def _locate(self) -> None:
         self.flags = one_hot(self.X[:, self.p :], self.levels).astype(np.float64)
@@ -179,11 +180,6 @@ def column_units(numbers: np.ndarray, shared: bool = True) -> np.ndarray:
     return np.where(deviations > 0, deviations, 1)
 
 
-def unit_rows(X: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(X, axis=1, keepdims=True)
-    return X / np.where(lengths > 0, lengths, 1)
-
-
 def principal_axes(X: Any, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The largest singular values of a dense or sparse ``X``, and their axes as columns.
 
@@ -236,17 +232,18 @@ def _nearest(
         points = np.c_[-2 * points, (points**2).sum(axis=1)]
     else:
         queries, points = np.c_[queries, known], np.c_[-2 * points, points**2 + unknown]
-    nearest = np.empty((len(queries), count), np.intp)
+    nearest, least = np.empty((len(queries), count), np.intp), np.empty(count)
     for start in range(0, len(queries) if count else 0, 128):
         block = slice(start, start + 128)
-        _keep_least(queries[block] @ points.T, own[block], nearest[block])
+        _keep_least(queries[block] @ points.T, own[block], least, nearest[block])
     return nearest
 
 
 @compiled
-def _keep_least(values: np.ndarray, own: np.ndarray, positions: np.ndarray) -> None:
+def _keep_least(
+    values: np.ndarray, own: np.ndarray, least: np.ndarray, positions: np.ndarray
+) -> None:
     last = positions.shape[1] - 1
-    least = np.empty(last + 1)
     for i in range(len(values)):
         for place in range(last + 1):
             least[place], positions[i, place] = np.inf, own[i]

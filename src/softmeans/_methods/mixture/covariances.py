@@ -12,6 +12,8 @@ _LEAST_SHARE = 1e-7
 # best kept this far toward the pooled one (Friedman 1989). Few columns need none of that.
 _POOLING, _FEW_COLUMNS = 0.4, 3
 _MOST_CORRELATED = 100
+# Past this many of the usual steps between values, the space beside a pile of rows is a real gap.
+_WIDEST_STEP = 30
 
 
 class Form(NamedTuple):
@@ -65,7 +67,9 @@ class Regularisation(NamedTuple):
         steps = np.append(np.diff(ordered, prepend=-np.inf), np.inf)
         starts = np.flatnonzero(steps)
         counts, nearest = np.diff(starts), np.minimum(steps[starts[:-1]], steps[starts[1:]])
+        by_value = np.split(nearest, starts.searchsorted(np.arange(1, p) * n))
         step = np.median(nearest.repeat(counts).reshape(p, n), axis=1)
+        step = np.minimum(step, [_WIDEST_STEP * np.median(own) for own in by_value[:p]])
         constant = ordered[:, 0] == ordered[:, -1]
         # At this variance a cluster on one value gives it a probability of 1, and no more.
         rounding = np.where(constant, 1, step**2 / (2 * math.pi))

@@ -108,12 +108,16 @@ def whitened(x: Strip, table: Any, constants: Constants, out: Strip) -> None:
         total = constant(x[0], 0)
         for first in range(0, n, 4):
             a = b = c = d = constant(total, 0)
+            # Views, since an index that might be negative is checked at every use.
+            at = (first + 1) * n
+            for_a, for_b = table[j, at:], table[j, at + n :]
+            for_c, for_d = table[j, at + 2 * n :], table[j, at + 3 * n :]
             for f in range(first + 4 if first + 4 < n else n):
-                difference, at = x[f] - table[j, f], (first + 1) * n + f
-                a += difference * table[j, at]
-                b += difference * table[j, at + n]
-                c += difference * table[j, at + 2 * n]
-                d += difference * table[j, at + 3 * n]
+                difference = x[f] - table[j, f]
+                a += difference * for_a[f]
+                b += difference * for_b[f]
+                c += difference * for_c[f]
+                d += difference * for_d[f]
             total += a * a + b * b + c * c + d * d
         out[j] = total
 

@@ -92,7 +92,7 @@ class Shapes:
         return self._ranked((x for x in levels if np.bincount(x).max() < 0.98 * len(x)), compact)
 
     def best(self, answers: list[Answer], mixtures: Sequence[Division] = ()) -> Division | None:
-        """The first that has a model. Regions that one of the ``mixtures`` finds too need no other."""
+        """The first that has a model, which may be one of the ``mixtures`` that finds it too."""
         for _, labels, compact in answers:
             alike = (
                 d

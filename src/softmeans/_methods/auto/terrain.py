@@ -38,7 +38,7 @@ class Terrain:
         self._profiles: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def leakage(self, labels: np.ndarray) -> float:
-        """Of the links between mutual neighbours. An island is in doubt by how near its shore is."""
+        """Of the links between mutual neighbours. An island is in doubt if its shore is near."""
         k, near = labels.max() + 1, self._nearest[:, :_LINKED]
         links = count_links(labels, near, k, self._radii[:, :_LINKED] <= self._reach[near])
         foreign = labels[self._nearest[:, : 2 * _TOUCHING]] != labels[:, None]

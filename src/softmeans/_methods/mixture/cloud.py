@@ -8,7 +8,7 @@ import numpy as np
 
 from softmeans._backends.arrays import ArrayRows
 from softmeans._engine.starts import distinct_rows
-from softmeans._kernels.compiler import compiled
+from softmeans._kernels.compiler import compiled_in_place
 from softmeans._methods.embeddings import Directions
 from softmeans._methods.mixture.components import Components, one_hot, per_category
 from softmeans._methods.mixture.covariances import FORMS, Regularisation
@@ -239,7 +239,7 @@ def _nearest(
     return nearest
 
 
-@compiled
+@compiled_in_place
 def _keep_least(
     values: np.ndarray, own: np.ndarray, least: np.ndarray, positions: np.ndarray
 ) -> None:
@@ -273,7 +273,7 @@ def _slowest_modes(neighbours: np.ndarray, count: int, rng: np.random.Generator)
     return modes @ np.linalg.eigh(modes.T @ spread(modes))[1][:, ::-1][:, :count]
 
 
-@compiled
+@compiled_in_place
 def _add_neighbours(
     values: np.ndarray, neighbours: np.ndarray, scale: np.ndarray, sums: np.ndarray
 ) -> None:

@@ -9,7 +9,7 @@ from softmeans._backends.places import beside
 from softmeans._backends.rows import Model
 from softmeans._kernels.constants import Constants
 from softmeans._methods.mixture import stages
-from softmeans._methods.mixture.covariances import Form
+from softmeans._methods.mixture.covariances import Form, whitening
 
 _LEAST_CHANCE = 1e-300
 
@@ -51,9 +51,9 @@ class Components(NamedTuple):
         centers, own = self.means, self.covariances[: 1 if self.form.shared else k]
         if self.form.correlated:
             kind = stages.SHARED if self.form.shared else stages.FULL
-            factors = np.linalg.inv(np.linalg.cholesky(2 * own))
+            factors = whitening(2 * own)
             logs = math.log(math.pi) / 2 - np.log(factors.diagonal(axis1=1, axis2=2))
-            scales = stages.padded(np.tril(factors))
+            scales = stages.padded(factors)
             centers = centers @ factors[0].T if self.form.shared else centers
         else:
             if not (own > 0).all():

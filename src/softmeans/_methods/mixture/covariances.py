@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from softmeans._kernels.compiler import compiled_in_place
+
 # No variance falls below this share of the pooled one, which keeps a matrix invertible.
 _LEAST_SHARE = 1e-7
 # Real tables with many columns are never quite normal, and there a cluster's own covariance is
@@ -67,9 +69,10 @@ class Regularisation(NamedTuple):
         steps = np.append(np.diff(ordered, prepend=-np.inf), np.inf)
         starts = np.flatnonzero(steps)
         counts, nearest = np.diff(starts), np.minimum(steps[starts[:-1]], steps[starts[1:]])
-        by_value = np.split(nearest, starts.searchsorted(np.arange(1, p) * n))
         step = np.median(nearest.repeat(counts).reshape(p, n), axis=1)
-        step = np.minimum(step, [_WIDEST_STEP * np.median(own) for own in by_value[:p]])
+        firsts = starts.searchsorted(np.arange(p + 1) * n)
+        for f in np.flatnonzero(step > _WIDEST_STEP * np.minimum.reduceat(nearest, firsts[:-1])):
+            step[f] = min(step[f], _WIDEST_STEP * np.median(nearest[firsts[f] : firsts[f + 1]]))
         constant = ordered[:, 0] == ordered[:, -1]
         # At this variance a cluster on one value gives it a probability of 1, and no more.
         rounding = np.where(constant, 1, step**2 / (2 * math.pi))
@@ -112,12 +115,12 @@ class Regularisation(NamedTuple):
             if form.spherical and len(floor):
                 variances[:] = variances.mean(axis=1, keepdims=True)
             return variances
-        try:
-            np.linalg.cholesky(covariances - np.diag(floor))
-        except np.linalg.LinAlgError:
-            units = np.sqrt(floor * floor[:, None])
-            variances, axes = np.linalg.eigh(covariances / units)
-            return (axes * np.maximum(variances, 1)[:, None]) @ axes.mT * units
+        low = np.empty(len(covariances), bool)
+        _factorise(covariances - np.diag(floor), low)
+        if low.any():
+            units, covariances = np.sqrt(floor * floor[:, None]), covariances.copy()
+            variances, axes = np.linalg.eigh(covariances[low] / units)
+            covariances[low] = (axes * np.maximum(variances, 1)[:, None]) @ axes.mT * units
         return covariances
 
 
@@ -131,14 +134,49 @@ def best_form(
         own = scatters if form.correlated or scatters.ndim == 2 else _diagonals(scatters)
         own, counts = (_pooled(sizes, own), [sizes.sum()]) if form.shared else (own, sizes)
         if form.correlated:
-            misfit = (np.linalg.inv(covariances) * own).sum(axis=(1, 2))
-            costs = np.linalg.slogdet(covariances)[1] + misfit
+            factors = whitening(covariances)
+            costs = (factors @ own * factors).sum(axis=(1, 2)) - 2 * np.log(
+                _diagonals(factors)
+            ).sum(axis=1)
         else:
             costs = (np.log(covariances) + own / covariances).sum(axis=1)
         n_parameters = form.n_parameters(len(sizes), scatters.shape[1], regularisation.pooling)
         return float(costs @ counts) + n_parameters * math.log(max(sizes.sum(), 2))
 
     return min(forms, key=criterion) if len(forms) > 1 else forms[0]
+
+
+def whitening(covariances: np.ndarray) -> np.ndarray:
+    """The inverse of each one's Cholesky factor. Raises ``LinAlgError`` unless all are positive."""
+    factors, failed = np.array(covariances, order="C"), np.empty(len(covariances), bool)
+    _factorise(factors, failed)
+    if failed.any():
+        raise np.linalg.LinAlgError("A covariance is not positive.")
+    return factors
+
+
+@compiled_in_place
+def _factorise(matrices: np.ndarray, failed: np.ndarray) -> None:
+    """In place, a row at a time. On so many small matrices NumPy takes several times as long."""
+    for j, matrix in enumerate(matrices):
+        failed[j] = False
+        for i in range(len(matrix)):
+            row, rest = matrix[i], matrix[i, i]
+            # Going down, each entry becomes the factor's own, from the inverse so far.
+            for a in range(i - 1, -1, -1):
+                total = 0.0
+                for b in range(a + 1):
+                    total += matrix[a, b] * row[b]
+                row[a] = total
+                rest -= total * total
+            failed[j] |= not rest > 0
+            scale = 1 / math.sqrt(rest) if rest > 0 else 0
+            for a in range(i):
+                share, row[a] = -scale * row[a], 0
+                for b in range(a + 1):
+                    row[b] += share * matrix[a, b]
+            for a in range(i, len(row)):
+                row[a] = scale * (a == i)
 
 
 def _pooled(sizes: np.ndarray, scatters: np.ndarray) -> np.ndarray:

@@ -109,13 +109,13 @@ def plot(results):
         ours = np.array([points[key] for key in ("tol=0.1", "softmeans", "tol=0.0001")])
         axes.plot(*ours.T, ".-", color="black", label="softmeans, tol from 0.1 to 0.0001")
         axes.plot(*points["softmeans"], "o", color="black", label="its default")
-        for peer, marker in zip((key for key in points if key not in OURS), "s^Dv", strict=False):
+        for peer, marker in zip(PEERS, "s^Dv", strict=False):
             axes.plot(*points[peer], marker, label=peer)
         axes.set(title=name, xlabel="milliseconds", xscale="log")
         axes.set_yscale("symlog", linthresh=2)
         axes.set_yticks(ticks := [-2, -1, 0, 1, 2, 5, 10, 50], ticks)
         axes.set_ylim(-2, 70)
-        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3) if name != "vectors" else (1,)))
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_minor_formatter("")
         axes.grid(alpha=0.3)

@@ -4,6 +4,7 @@ import functools
 import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -37,6 +38,8 @@ _WANTED_BLOCKS = 64
 _ROW_STEP = 256
 
 _NO_SUMS, _NO_SIZES, _NO_LABELS = np.empty((0, 0)), np.empty(0), np.empty(0, np.int32)
+# The passes of a run share their constants, and on small data converting them counts.
+_as_array = functools.lru_cache(maxsize=8)(np.array)
 
 
 @functools.lru_cache(maxsize=64)
@@ -192,9 +195,9 @@ class ArrayRows(Rows):
         plan = Workspace.plan(n_terms, k + stages.noise)
         factors = unused = np.empty((0, 1), dtype)
         # A table beyond float32 becomes infinite, and the pass then runs again in float64.
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore") if dtype == np.float32 else nullcontext():
             origin, table = self.origin.astype(dtype), np.ascontiguousarray(model.table, dtype)
-            constants = np.array(model.constants, dtype)
+            constants = _as_array(model.constants, dtype)
         if dotted:
             labels_only = stages.rule is None and wanted.output != "distances"
             factors = dot_distances.factors_for(table, self.shape[1], labels_only)

@@ -78,8 +78,9 @@ def _dense_starts(sample: ArrayRows, k: int, count: int, rng: np.random.Generato
     packed = _Packed.of(X, sample.weights)
 
     def start(shares: np.ndarray) -> Start:
-        spare = packed.settled(packed.X[packed.seeds(shares)], _SPARE_STEPS)
-        return packed.settled(_merged(spare, k, X.dtype), _SETTLING_STEPS)
+        spare = packed.X.take(packed.seeds(shares), axis=0)
+        seeding.settle(*packed[:3], spare, sizes := np.empty(len(spare)), _SPARE_STEPS, _SETTLED)
+        return packed.settled(merge_cheapest(spare, sizes, k), _SETTLING_STEPS)
 
     draws = list(rng.random((count, n_seeds, seeding.TRIALS)))
     threaded = math.prod(sample.shape) * k >= _THREADED_WORK
@@ -156,15 +157,16 @@ def _by_cells(sample: ArrayRows, k: int, rng: np.random.Generator) -> Start:
     def merge(run: int) -> np.ndarray:
         part = slice(run * len(spare) // n_runs, (run + 1) * len(spare) // n_runs)
         count = (run + 1) * k // n_runs - run * k // n_runs
-        return _merged(Start(0, spare[part], weights[part]), count, sample.X.dtype)
+        return merge_cheapest(spare[part].astype(sample.X.dtype), weights[part], count)
 
-    return stepped(sample, np.concatenate(list(sample.workers.map(merge, range(n_runs)))), 1)
+    merged = list(sample.workers.map(merge, range(n_runs)))
+    return stepped(sample, np.concatenate(merged, dtype=np.float64), 1)
 
 
 def _by_passes(sample: ArrayRows, k: int, rng: np.random.Generator) -> Start:
     """For rows with gaps, and sparse ones, which only the engine's pass can measure."""
     spare = stepped(sample, greedy_seeds(sample, _n_seeds(k), rng, seeding.TRIALS), _SPARE_STEPS)
-    return stepped(sample, _merged(spare, k), _SPARE_STEPS)
+    return stepped(sample, merge_cheapest(spare.centers, spare.sizes, k), _SPARE_STEPS)
 
 
 def stepped(sample: ArrayRows, centers: np.ndarray, n_steps: int) -> Start:
@@ -174,15 +176,13 @@ def stepped(sample: ArrayRows, centers: np.ndarray, n_steps: int) -> Start:
     return Start(sums.objective, centers, sums.weights.mean(axis=1))
 
 
-def _merged(spare: Start, k: int, dtype: np.dtype | type = np.float64) -> np.ndarray:
-    """With too few distinct rows, centres repeat."""
-    if len(spare.centers) <= k:
-        return np.resize(spare.centers, (k, spare.centers.shape[1]))
-    return merge_cheapest(spare.centers.astype(dtype), spare.sizes, k).astype(np.float64)
-
-
 def merge_cheapest(centers: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
-    """Merge by Ward's criterion, the rise in squared error, until ``count`` centres are left."""
+    """Merge by Ward's criterion, the rise in squared error, until ``count`` centres are left.
+
+    If there are too few, they repeat.
+    """
+    if len(centers) <= count:
+        return np.resize(centers, (count, centers.shape[1]))
     columns = centers.T.copy()
     merge_by_ward(columns, np.maximum(sizes / sizes.sum(), _LEAST_SIZE), count)
     return columns.T[:count].copy()

@@ -34,7 +34,8 @@ def survey(rows: Rows, n_clusters: int, center: bool = True, size: int | None = 
     """
     # A fixed seed: a fit from given centres must not depend on random_state.
     size = size or max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * n_clusters)
-    sample = rows.sample(size, np.random.default_rng(0))
+    is_small = type(rows) is ArrayRows and rows.shape[0] <= size
+    sample = cast(ArrayRows, rows) if is_small else rows.sample(size, np.random.default_rng(0))
     is_whole = sample is rows
     if center and not rows.sparse:
         rows = rows.centred(_median_of_some(sample).astype(rows.dtype).astype(np.float64))

@@ -9,7 +9,7 @@ from softmeans.apps.table.prepare.base import as_text
 from softmeans.io.tables.cells.private import masked
 from softmeans.report.findings import CLEAR_MEMBERSHIP, MAX_CLUSTERS, Grid
 
-_TYPICAL_ROWS, _NEAR_ROWS, _BORDERLINE_ROWS = 3, 30, 10
+_TYPICAL_ROWS, _BORDERLINE_ROWS, _CANDIDATES = 3, 10, 300
 
 
 def typical_rows(found: Clustering, columns: list[str]) -> Grid:
@@ -17,36 +17,33 @@ def typical_rows(found: Clustering, columns: list[str]) -> Grid:
     chosen = []
     for j in range(min(found.n_clusters, MAX_CLUSTERS)):
         members = np.flatnonzero(labels == j)
-        nearest = members[_smallest(distances[members], _NEAR_ROWS)]
-        # A row with gaps is easily near a centre, and shows little of it.
-        has_gaps = np.isnan(found.prepared.vectors[nearest]).any(axis=1)
-        chosen += nearest[np.argsort(has_gaps, kind="stable")[:_TYPICAL_ROWS]].tolist()
+        chosen += _first(found, members, distances[members], _TYPICAL_ROWS)
     header, cells = _examples(found, chosen, columns)
     rows = [[labels[i] + 1, *row] for i, row in zip(chosen, cells, strict=True)]
-    return Grid("Typical rows", ["Cluster", *header], rows, "The rows nearest to each centre.")
+    return Grid("Typical rows", ["Cluster", *header], rows, "Rows near each centre.")
 
 
 def borderline_rows(found: Clustering, columns: list[str]) -> Grid:
     shares = found.assigned.degrees["membership"]
     among = np.arange(len(shares))[found.described][found.labels >= 0]
     second, first = np.sort(shares[among], axis=1)[:, -2:].T
-    chosen = among[_smallest(first - second, _BORDERLINE_ROWS)].tolist()
+    chosen = _first(found, among, first - second, _BORDERLINE_ROWS)
     header, cells = _examples(found, chosen, columns)
     rows = [
         [" or ".join(f"{j + 1} ({shares[i, j]:.0%})" for j in np.argsort(-shares[i])[:2]), *row]
         for i, row in zip(chosen, cells, strict=True)
     ]
-    caption = "The rows whose two largest memberships are closest."
+    caption = "Rows whose two largest memberships are close."
     if (first >= CLEAR_MEMBERSHIP).all():
         caption += " Even these are in little doubt."
     return Grid("Borderline rows", ["Cluster", *header], rows, caption)
 
 
-def _smallest(values: np.ndarray, count: int) -> np.ndarray:
-    found = (
-        np.argpartition(values, count)[:count] if len(values) > count else np.arange(len(values))
-    )
-    return found[np.argsort(values[found])]
+def _first(found: Clustering, samples: np.ndarray, keys: np.ndarray, count: int) -> list[int]:
+    """Those with the smallest keys and few gaps. An empty row is near any centre, and in doubt."""
+    best = np.argpartition(keys, min(_CANDIDATES, len(keys) - 1))[:_CANDIDATES]
+    n_gaps = np.isnan(found.prepared.vectors[samples[best]]).sum(axis=1)
+    return samples[best][np.lexsort((keys[best], n_gaps))[:count]].tolist()
 
 
 def row_names(found: Clustering, rows: np.ndarray, chosen: np.ndarray) -> list[str]:

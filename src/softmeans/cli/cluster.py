@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from softmeans.apps.table.result import TableResult
     from softmeans.report.findings import Findings
 
-_SHOWN_TRAITS, _SHOWN_CLUSTERS, _SHOWN_FEATURES = 3, 8, 15
+_SHOWN_TRAITS, _SHOWN_CLUSTERS, _SHOWN_FEATURES = 3, 12, 15
 
 
 def cluster(

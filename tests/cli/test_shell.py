@@ -9,7 +9,8 @@ import warnings
 
 import pytest
 
-from softmeans.cli import COMMANDS, main
+from softmeans._kernels import seeding
+from softmeans.cli import _COMPILE_STARTS, COMMANDS, main
 from softmeans.cli.console import say, show_table
 from softmeans.methods import METHODS
 
@@ -82,3 +83,9 @@ def test_text_stays_text(capsys):
     say(text)
     show_table([text], [[text]], title=text)
     assert capsys.readouterr().out.count("[red]é[/red] :smile: \\x1b[2J\\u202e中") == 4
+
+
+def test_the_helper_of_a_first_run_compiles_the_starts():
+    # Its errors go nowhere, so only this would show that it has broken.
+    exec(_COMPILE_STARTS, {})
+    assert seeding._pick.signatures

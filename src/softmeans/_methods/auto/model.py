@@ -36,6 +36,7 @@ class _Chosen(Mixed):
 
     model_: dict[str, Any]
     kind_: str
+    confidence_: str
     n_clusters_: int
 
 
@@ -51,7 +52,8 @@ class AutoCluster(_Chosen):
         assigner = Assigner.of(self.model_)
         if self.kind_ == "shapes":
             return AutoCluster(self.n_clusters_, categorical=self.categorical_)
-        return Refit(assigner=assigner, is_cut=self.kind_ == "cut", n_clusters=self.n_clusters_)
+        kind = {"is_cut": self.kind_ == "cut", "have_groups": self.confidence_ != "none"}
+        return Refit(assigner=assigner, n_clusters=self.n_clusters_, **kind)
 
     def _learn(self, rows: Rows) -> Fitted:
         k, rng = self.n_clusters, as_generator(self.random_state)

@@ -18,11 +18,13 @@ from softmeans._validation import as_generator, check_n_clusters
 class Refit(Method):
     """It keeps the features and the form of ``assigner``, and gives only ``labels_``.
 
-    A whole search would also reach the run's own optimum, so that competes with one fresh start.
+    If the rows ``have_groups``, a whole search would also reach the run's own optimum, so that
+    competes with one fresh start.
     """
 
     assigner: Assigner
     is_cut: bool
+    have_groups: bool
     n_clusters: int
     random_state: Any = None
 
@@ -43,7 +45,7 @@ class Refit(Method):
             if self.is_cut:
                 components = cloud.equal_balls(prior, starts[0], k)
             else:
-                if is_own:
+                if is_own and self.have_groups:
                     starts.append(
                         output_of(ArrayRows(cloud.X + cloud.origin), own, "labels").clip(0)
                     )

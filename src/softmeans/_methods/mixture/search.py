@@ -19,7 +19,7 @@ from softmeans._methods.mixture.covariances import Form, best_form
 from softmeans._methods.mixture.iteration import Mixture, Moments, Prior, detail_for
 
 # The form is chosen anew after each round of this many steps. Only the best starts go on.
-_STEPS, _FIRST_ROUNDS, _MOST_ROUNDS, _FINALISTS = 3, 2, 8, 2
+_STEPS, _MOST_ROUNDS, _FINALISTS = 3, 8, 2
 # A round that gains less than this for each row is the last.
 _SMALL_GAIN = 2e-3
 _CUT_AXES = 8
@@ -80,20 +80,18 @@ class Search:
         fresh = [labels for key, labels in distinct.items() if key not in self._tried]
         self._tried.update(distinct)
         moments = [self.cloud.moments(labels, k, self._pairs) for labels in fresh]
-        trials = [self._climb(start, _FIRST_ROUNDS if k > 1 else 1) for start in moments]
+        trials = [self._climb(start, 1) for start in moments]
         trials.sort(key=lambda trial: trial[0].rank)
         found = self.found.setdefault(k, [])
         for candidate, settled in trials[:_FINALISTS]:
-            found.append(candidate if settled else self._climb(candidate.moments, _MOST_ROUNDS)[0])
+            found.append(candidate if settled or k == 1 else self._climb(candidate.moments, _MOST_ROUNDS)[0])
         found.sort(key=lambda candidate: candidate.rank)
         return found[0]
 
     def quickly(self, k: int, starts: Iterable[np.ndarray]) -> Candidate:
         """The best after a few steps from each of ``starts``."""
         moments = (self.cloud.moments(labels, k, self._pairs) for labels in starts)
-        return min(
-            (self._climb(start, _FIRST_ROUNDS)[0] for start in moments), key=lambda c: c.rank
-        )
+        return min((self._climb(start, 1)[0] for start in moments), key=lambda c: c.rank)
 
     def thoroughly(self, k: int, n_starts: int) -> Candidate:
         """The best of size ``k``, which may also come from the sizes on either side."""

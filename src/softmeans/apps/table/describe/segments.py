@@ -11,7 +11,7 @@ from softmeans.apps.table.options import Job
 from softmeans.report.findings import Findings, trust_in
 
 _MAX_DENSITY_ROWS, _MAX_COMPARED_FEATURES = 3_000, 2_000
-_EFFORT = Effort(rows=6_000, least_resamples=6, most_resamples=20, most_starts=3)
+_EFFORT = Effort(rows=3_000, least_resamples=6, most_resamples=20, most_starts=3)
 # Patterns are many and of unequal size, so a plain start often misses one that is there.
 _PATTERNS_EFFORT = _EFFORT._replace(most_starts=10)
 _MAX_RESAMPLED_CLUSTERS, _MAX_LISTED = 100, 12

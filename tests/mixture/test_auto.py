@@ -175,3 +175,31 @@ def test_a_pile_at_a_detection_limit_keeps_exactly_its_rows(seed):
     lead = np.r_[np.full(150, 0.01), rng.normal(4.9, 1.1, 150)]
     X = np.c_[lead / lead.std(), rng.normal(size=300)]
     assert np.bincount(AutoCluster(2, random_state=seed).fit_predict(X)).tolist() == [150, 150]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_noisy_moons_are_not_taken_for_a_chain_of_blobs(seed):
+    X, groups = datasets.make_moons(800, noise=0.11, random_state=seed)
+    assert adjusted_rand_score(groups, fitted(X).labels_) > 0.9
+
+
+def test_close_boxes_are_not_taken_for_one_shape():
+    rng, groups = np.random.default_rng(0), np.arange(300) % 5
+    centers = np.array([[0, 0], [4.2, 0], [0, 4.2], [4.2, 4.2], [20, 2]])
+    model = fitted(centers[groups] + rng.uniform(-1.6, 1.6, (300, 2)))
+    assert (model.n_clusters_, model.kind_) == (5, "mixture")
+
+
+def test_normal_groups_without_a_valley_are_weak():
+    rng, groups = np.random.default_rng(0), np.arange(800) % 4
+    model = fitted(2.2 * np.eye(8)[groups] + rng.normal(size=(800, 8)))
+    assert (model.n_clusters_, model.confidence_) == (4, "weak")
+
+
+def test_groups_within_groups_name_a_rival():
+    rng, groups = np.random.default_rng(0), np.arange(1200) % 4
+    X = rng.normal(size=(1200, 6))
+    X[:, :2] += np.array([[0, 0], [3.2, 0], [0, 30], [3.2, 30]])[groups]
+    model = fitted(X)
+    assert (model.n_clusters_, model.confidence_) in {(2, "weak"), (4, "weak")}
+    assert model.n_clusters_ == 4 or "There may be 4." in model.reason_

@@ -13,9 +13,11 @@ from softmeans._methods.mixture.covariances import affordable_forms
 from softmeans._methods.mixture.search import Search, k_means
 
 MOST_CLUSTERS = 100
-# Every size is tried up to this one. Larger ones are scouted by k-means alone.
+# Every size is tried up to this one. Larger ones are tried while they gain, or if k-means
+# does well there.
 USUAL_CLUSTERS = 8
 _SCOUTED = 11, 15, 20, 27, 36, 48, 64, 84, MOST_CLUSTERS
+_NEAR_THE_LARGEST, _ROWS_PER_NUMBER = 0.7, 8
 _STARTS, _HALVES, _RESAMPLES = 3, 4, 12
 # Where there are no groups, leaks cost this much more, and a division must explain this share of
 # the variance that k-means does.
@@ -82,7 +84,7 @@ class Compact:
             if (
                 k > self.most
                 or not (best := self._worthiest())
-                or best.k < 0.7 * max(self.search.found)
+                or best.k < _NEAR_THE_LARGEST * max(self.search.found)
             ):
                 break
             self._try(k)
@@ -127,9 +129,11 @@ class Compact:
 
     def are_like_normal_groups(self, division: Division) -> bool:
         """Normal groups can overlap too far for a valley. One cloud has no such even parts."""
-        is_even = division.kind == "mixture" and division.components.form.shared
-        n = len(self.cloud)
-        if not is_even or self.gain(division.k) < max(_FAINT_GAIN, 2 * math.log(n) / n):
+        n, is_even = len(self.cloud), division.kind == "mixture" and division.components.form.shared
+        # With few rows, one cloud's covariance is shrunk so far that any division gains.
+        if not is_even or n < _ROWS_PER_NUMBER * self.cloud.p:
+            return False
+        if self.gain(division.k) < max(_FAINT_GAIN, 2 * math.log(n) / n):
             return False
         return bool(abs(division.kurtosis) < _NORMAL_TAILS and division.valleys.depth.mean() > 0)
 
@@ -198,7 +202,13 @@ class Compact:
         return min(found.bic + found.entropy / 2 for found in self.search.found[k])
 
     def _worthiest(self) -> Division | None:
-        return max(self.supported(), key=lambda division: division.worth, default=None)
+        divisions = self.supported()
+        best = max(divisions, key=lambda division: division.worth, default=None)
+        # Groups that stand apart still leak if other columns decide who the neighbours are.
+        for other in divisions:
+            if best and other.k == best.k + 1 <= USUAL_CLUSTERS and other.is_apart:
+                best = other
+        return best
 
     def _scout(self) -> None:
         """Try the larger size at which k-means does best, if it beats the mixtures so far."""

@@ -7,7 +7,14 @@ from typing import Literal
 import numpy as np
 
 from softmeans._methods.auto.smoothing import smooth_flags, smooth_numbers
-from softmeans._methods.auto.valleys import Valleys, count_links, find_valleys, leakage
+from softmeans._methods.auto.valleys import (
+    DEEP,
+    LIKELY,
+    Valleys,
+    count_links,
+    find_valleys,
+    leakage,
+)
 from softmeans._methods.mixture.applying import output_of
 from softmeans._methods.mixture.cloud import Cloud, narrowed
 from softmeans._methods.mixture.components import Components
@@ -71,6 +78,13 @@ class Division:
     @cached_property
     def valleys(self) -> Valleys:
         return find_valleys(self.cloud.smooth, self.labels, self.links)
+
+    @property
+    def is_apart(self) -> bool:
+        """Whether all neighbours have a deep valley between them."""
+        return bool(
+            self.kind != "cut" and self.valleys.depth.min() > DEEP and self.valleys.z.min() > LIKELY
+        )
 
     @cached_property
     def worth(self) -> float:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softmeans._backends.arrays import ArrayRows
-from softmeans._methods.auto.division import Division, SmoothCloud, agreement, entropy
+from softmeans._methods.auto.division import SAME, Division, SmoothCloud, agreement, entropy
 from softmeans._methods.auto.terrain import Terrain
 from softmeans._methods.mixture.applying import output_of
 from softmeans._methods.mixture.cloud import FEWEST_ROWS, moments_of, principal_axes
@@ -29,7 +29,8 @@ _HINTED, _LIKELY, _CERTAIN = map(_LEVELS.index, (0, 1.25, 2))
 # The weights of the cost, from a cross-validated ranking of the answers on over 200 labelled sets.
 _MERGING, _STRAIGHT, _CURVED = 6, 2.5, 0.1
 _COMPACT, _BLOBS, _MISFIT, _LENGTH = 1, 5, 14, 3
-_AS_GOOD = 0.98
+# Shares, of the rows or of what a label tells.
+_ALL, _MOSTLY = 0.98, 0.8
 # Pieces get ever smaller, until this share of the rows comes back in its own region.
 _ROWS_PER_PIECE, _MOST_PIECES, _FAITHFUL = (150, 60, 25, 10), 400, 0.998
 
@@ -67,17 +68,23 @@ class Shapes:
         self.cloud, self.prior, self.rows = cloud, prior, ArrayRows(X)
         self.terrain = Terrain(points)
         self._levels = [self.terrain.regions(evidence) for evidence in _LEVELS]
-        self.likely, self.certain = self._levels[_LIKELY], self._levels[_CERTAIN:]
+        self.hinted, self.likely = self._levels[_HINTED], self._levels[_LIKELY]
+        self.certain = self._levels[_CERTAIN:]
 
     def labels_of(self, division: Division) -> np.ndarray:
         return output_of(self.rows, division.components, "labels", division.owners).astype(np.intp)
 
-    def parts_regions(self, division: Division) -> bool:
-        """Whether most of its borders, or most of the likely passes, are the other's too."""
+    def finds(self, division: Division, *levels: np.ndarray) -> bool:
         labels = self.labels_of(division)
-        own, other = (entropy(np.bincount(x)) for x in (labels, self.likely))
-        shared = own - _untold(labels, self.likely)
-        return other > 0.1 and shared > 0.8 * min(own, other)
+        return any(agreement(labels, regions) > SAME for regions in levels)
+
+    def parts_regions(self, division: Division) -> bool:
+        """Whether it follows the certain passes, though it may be finer or coarser."""
+        labels, regions = self.labels_of(division), self.certain[0]
+        own, other = (entropy(np.bincount(x)) for x in (labels, regions))
+        return np.bincount(regions).max() < _ALL * len(regions) and own - _untold(
+            labels, regions
+        ) > _MOSTLY * min(own, other)
 
     def with_k(self, k: int, compact: Iterable[Division]) -> list[Answer]:
         """The answers with ``k`` clusters, from the best down."""
@@ -89,7 +96,7 @@ class Shapes:
     def without_k(self, compact: Iterable[Division]) -> list[Answer]:
         # A few rows off one large region are no shape. If they are a group, a mixture finds it.
         levels = self._levels[_HINTED:]
-        return self._ranked((x for x in levels if np.bincount(x).max() < 0.98 * len(x)), compact)
+        return self._ranked((x for x in levels if np.bincount(x).max() < _ALL * len(x)), compact)
 
     def best(self, answers: list[Answer], mixtures: Sequence[Division] = ()) -> Division | None:
         """The first that has a model, which may be one of the ``mixtures`` that finds it too."""
@@ -97,7 +104,7 @@ class Shapes:
             alike = (
                 d
                 for d in mixtures
-                if d.k == labels.max() + 1 and agreement(self.labels_of(d), labels) > _AS_GOOD
+                if d.k == labels.max() + 1 and agreement(self.labels_of(d), labels) > _ALL
             )
             if division := compact or next(alike, None) or self._covered(labels):
                 return division

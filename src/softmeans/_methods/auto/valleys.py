@@ -15,7 +15,8 @@ from softmeans._methods.mixture.cloud import FEWEST_ROWS
 # Rows are counted in windows that reach this share of the way from the valley to the nearer middle.
 _WINDOW = 0.55
 _ROWS_TO_SPARE = 40
-SHALLOW, DEEP = 0.15, 0.55
+# Two depths, and standard errors.
+SHALLOW, DEEP, LIKELY = 0.15, 0.55, 2
 
 
 class Valleys(NamedTuple):

@@ -84,7 +84,9 @@ class Search:
         trials.sort(key=lambda trial: trial[0].rank)
         found = self.found.setdefault(k, [])
         for candidate, settled in trials[:_FINALISTS]:
-            found.append(candidate if settled or k == 1 else self._climb(candidate.moments, _MOST_ROUNDS)[0])
+            found.append(
+                candidate if settled or k == 1 else self._climb(candidate.moments, _MOST_ROUNDS)[0]
+            )
         found.sort(key=lambda candidate: candidate.rank)
         return found[0]
 

@@ -143,7 +143,7 @@ class Compact:
         others = [division, *(d for d in others if agreement(d.labels, division.labels) < SAME)]
         halves = cloud.rng.random((_RESAMPLES, len(cloud))) < 0.5
         wins = Counter(
-            max(others, key=lambda d: worth(d.labels, d.k, cloud.neighbours, half)).k
+            max(others, key=lambda d: worth(d.labels, d.k, cloud.neighbours, half) - d.crowding).k
             for half in halves
         )
         often = (k for k, count in wins.most_common() if count >= _RESAMPLES / 4)
@@ -203,7 +203,7 @@ class Compact:
 
     def _worthiest(self) -> Division | None:
         divisions = self.supported()
-        best = max(divisions, key=lambda division: division.worth, default=None)
+        best = max(divisions, key=lambda d: d.worth - d.crowding, default=None)
         # Groups that stand apart still leak if other columns decide who the neighbours are.
         for other in divisions:
             if best and other.k == best.k + 1 <= USUAL_CLUSTERS and other.is_apart:

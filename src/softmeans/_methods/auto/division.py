@@ -1,5 +1,6 @@
 """One way of dividing the sample, and what can be said for it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -25,6 +26,8 @@ Kind = Literal["mixture", "shapes", "cut"]
 
 # What a division's labels must tell, in nats, to be worth leaking all of their links.
 LEAK_COST = 3.5
+# The share of what a label tells that does not count, where no deep valley parts the clusters.
+_CROWDING = 0.4
 # Two averages can be told apart if they differ by this many deviations, beyond their own errors.
 _NOTICEABLE = 0.4
 _FEW_CATEGORIES = 8
@@ -89,6 +92,11 @@ class Division:
     @cached_property
     def worth(self) -> float:
         return worth(self.labels, self.k, self.cloud.neighbours)
+
+    @property
+    def crowding(self) -> float:
+        """What it costs to have more clusters than deep valleys part, in nats."""
+        return _CROWDING * math.log(self.k / (1 + np.count_nonzero(self.valleys.depth > DEEP)))
 
     @cached_property
     def kurtosis(self) -> float:

@@ -53,7 +53,7 @@ class Judge(NamedTuple):
         needed = LIKELY if division.kind == "mixture" else CERTAIN_ALONE
         dips = np.median(valleys.depth) > SHALLOW and evidence > needed
         # Along a straight line, the pieces of one curved cloud seem to have valleys too.
-        dips = dips and (not shapes or shapes.hinted.any())
+        dips = dips and (not shapes or shapes.hinted.any() or division.components.form.shared)
         if dips or self.compact.are_like_normal_groups(division):
             return Verdict("weak", f"The rows gather in {k} groups, but some of them overlap.")
         parted = valleys.z.max() > CERTAIN_ALONE or (shapes and shapes.parts_regions(division))

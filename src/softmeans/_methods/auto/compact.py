@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from softmeans._methods.auto.division import SAME, Division, SmoothCloud, agreement, entropy, worth
-from softmeans._methods.auto.valleys import DEEP, count_links, find_valleys, leakage
+from softmeans._methods.auto.valleys import DEEP, SHALLOW, count_links, find_valleys, leakage
 from softmeans._methods.mixture.cloud import FEWEST_ROWS
 from softmeans._methods.mixture.covariances import affordable_forms
 from softmeans._methods.mixture.search import Search, k_means
@@ -17,7 +17,7 @@ MOST_CLUSTERS = 100
 # does well there.
 USUAL_CLUSTERS = 8
 _SCOUTED = 11, 15, 20, 27, 36, 48, 64, 84, MOST_CLUSTERS
-_NEAR_THE_LARGEST, _ROWS_PER_NUMBER = 0.7, 8
+_NEAR_THE_LARGEST, _ROWS_PER_NUMBER, _FEW_TIES = 0.7, 8, 0.2
 _STARTS, _HALVES, _RESAMPLES = 3, 4, 12
 # Where there are no groups, leaks cost this much more, and a division must explain this share of
 # the variance that k-means does.
@@ -133,9 +133,23 @@ class Compact:
         # With few rows, one cloud's covariance is shrunk so far that any division gains.
         if not is_even or n < _ROWS_PER_NUMBER * self.cloud.p:
             return False
+        # Components also gain by sitting on the few values of a rating.
+        if self.search.prior.regularisation.ties.mean() > _FEW_TIES:
+            return False
         if self.gain(division.k) < max(_FAINT_GAIN, 2 * math.log(n) / n):
             return False
         return bool(abs(division.kurtosis) < _NORMAL_TAILS and division.valleys.depth.mean() > 0)
+
+    def finer(self, division: Division) -> int | None:
+        """The size of a mixture that has a better BIC, and valleys between its further clusters."""
+        found = self.search.found
+        for k in sorted(k for k in found if k > division.k):
+            other = self.mixture(k) if found[k][0].bic < found[division.k][0].bic else None
+            if not other or other.valleys.depth.min() < SHALLOW:
+                continue
+            if other.valleys.weakest(k - division.k) > _BEYOND_CHANCE:
+                return k
+        return None
 
     def rival(self, division: Division) -> int | None:
         """Another size that is the worthiest on a quarter or more of random halves of the rows."""

@@ -13,6 +13,7 @@ from softmeans._backends.threads import one_blas_thread
 from softmeans._engine.driver import Settings, converge
 from softmeans._engine.partition import order_by_size, warn_of_empty_clusters
 from softmeans._engine.survey import survey
+from softmeans._methods.auto.calibration import temperature
 from softmeans._methods.auto.choice import Choice
 from softmeans._methods.auto.division import Division, agreement
 from softmeans._methods.auto.fitted import Assigner
@@ -63,7 +64,8 @@ class AutoCluster(_Chosen):
         with one_blas_thread():
             choice = Choice(rows, categorical, k, rng)
             division, verdict = choice.with_k(k) if k else choice.without_k()
-            model = Assigner(choice.features, _finished(choice, division), division.owners)
+            components = _finished(choice, division)._replace(temperature=temperature(division))
+            model = Assigner(choice.features, components, division.owners)
             columns = Columns.learn(choice.sample, categorical)
             sizes, means, chances = _averages(rows, model, columns, division.k)
         order = order_by_size(sizes, np.hstack([means, chances]))

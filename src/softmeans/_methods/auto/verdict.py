@@ -74,9 +74,8 @@ class Judge(NamedTuple):
                 return int(labels.max()) + 1
         if division.kind != "mixture":
             return None
-        for other in self.compact.supported():
-            if other.k > division.k and other.valleys.depth.min() > 2 * SHALLOW:
-                return other.k
+        if finer := self.compact.finer(division):
+            return finer
         if not answers and (rival := self.compact.rival(division)):
             return rival
         best, *others = self.compact.search.found[division.k]

@@ -19,7 +19,8 @@ class Components(NamedTuple):
 
     ``covariances`` are matrices if the form is correlated, and variances if not. ``chances`` are
     those of every level of every category, and ``levels`` counts each category's. With a
-    fuzzifier ``m``, memberships are those of Gath and Geva (1989).
+    fuzzifier ``m``, memberships are those of Gath and Geva (1989). Without, they are the
+    probabilities to the power 1 / ``temperature``.
     """
 
     form: Form
@@ -29,6 +30,7 @@ class Components(NamedTuple):
     covariances: np.ndarray
     chances: np.ndarray
     m: float | None = None
+    temperature: float = 1.0
 
     @property
     def level_costs(self) -> np.ndarray:
@@ -43,7 +45,7 @@ class Components(NamedTuple):
         shared = len(self.covariances) == 1
         covariances = self.covariances if shared else self.covariances[index]
         arrays = self.weights[index], self.means[index], covariances, self.chances[index]
-        return Components(self.form, self.levels, *arrays, self.m)
+        return Components(self.form, self.levels, *arrays, self.m, self.temperature)
 
     def model(self, ceiling: float = math.inf, n_products: int = 0) -> Model:
         """Raises ``LinAlgError`` unless the covariances are positive."""
@@ -63,7 +65,7 @@ class Components(NamedTuple):
         fixed = logs.sum(axis=1) - np.log(np.maximum(self.weights, _LEAST_CHANCE))
         constants = Constants.of(
             self.m or 1,
-            temperature=(self.m or 2) - 1,
+            temperature=self.m - 1 if self.m else self.temperature,
             covariance=kind,
             n_numbers=p,
             n_levels=self.chances.shape[1],

@@ -83,7 +83,7 @@ class Mixture(Iteration):
         self._totals: dict[str, np.ndarray] = {}
 
     def state_of(self, components: Components) -> np.ndarray:
-        _, _, weights, means, covariances, chances, _ = components
+        _, _, weights, means, covariances, chances, *_ = components
         flat = covariances.reshape(len(covariances), -1)
         flat = flat.repeat(len(means) // len(flat), axis=0)
         return np.concatenate([means, weights[:, None], chances, flat], axis=1)

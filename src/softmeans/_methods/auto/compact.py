@@ -66,8 +66,11 @@ class Compact:
 
     def with_k(self, k: int) -> Division:
         if 1 < k <= MOST_CLUSTERS:
-            self.search.thoroughly(k, 2 * _STARTS if k <= 4 * USUAL_CLUSTERS else _STARTS)
             self._try(2)
+            # One cut after another finds groups that lie along a single column.
+            for smaller in range(3, k if k <= USUAL_CLUSTERS else 0):
+                self._try(smaller, n_starts=int(smaller == k - 1))
+            self.search.thoroughly(k, 2 * _STARTS if k <= 4 * USUAL_CLUSTERS else _STARTS)
         is_one_cloud = min(self.search.found, key=self._misfit) == 1
         mixture = None if is_one_cloud or self._by_direction else self.mixture(k)
         if mixture and self.gain(k) < _FAINT_GAIN and self._only_tiles(mixture):
@@ -206,9 +209,9 @@ class Compact:
             return bool(division.valleys.depth.min() > DEEP)
         return bool(np.median(division.valleys.z) > _MANY_VALLEYS)
 
-    def _try(self, k: int) -> None:
+    def _try(self, k: int, n_starts: int = _STARTS) -> None:
         if k not in self.search.found:
-            starts = self.search.starts(k, _STARTS if k <= USUAL_CLUSTERS else 2)
+            starts = self.search.starts(k, n_starts if k <= USUAL_CLUSTERS else 2)
             self.search.explore(k, [*starts, *self.search.starts_beside(k)])
 
     def _misfit(self, k: int) -> float:

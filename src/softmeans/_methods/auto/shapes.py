@@ -115,8 +115,8 @@ class Shapes:
         answers = []
         for labels in distinct:
             straight = max(1 - self._astray(labels) / _CURVED, 0)
-            # Among more columns, shapes are no match for a mixture unless they curve.
-            if self.cloud.p <= _MOST_DIMENSIONS or not straight:
+            # Among more columns, only shapes that curve and have passes are a match for a mixture.
+            if self.cloud.p <= _MOST_DIMENSIONS or (not straight and self.likely.any()):
                 answers.append(Answer(self._cost(labels) + _STRAIGHT * straight, labels, None))
         for division in compact:
             labels = np.unique(self.labels_of(division), return_inverse=True)[1]

@@ -71,7 +71,7 @@ class Compact:
             for smaller in range(3, k if k <= USUAL_CLUSTERS else 0):
                 self._try(smaller, n_starts=int(smaller == k - 1))
             self.search.thoroughly(k, 2 * _STARTS if k <= 4 * USUAL_CLUSTERS else _STARTS)
-        is_one_cloud = min(self.search.found, key=self._misfit) == 1
+        is_one_cloud = min(self.search.found, key=lambda size: self.search.found[size][0].bic) == 1
         mixture = None if is_one_cloud or self._by_direction else self.mixture(k)
         if mixture and self.gain(k) < _FAINT_GAIN and self._only_tiles(mixture):
             mixture = None

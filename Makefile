@@ -25,6 +25,7 @@ benchmark: .venv/installed-benchmark
 	$(PYTHON) -m venv .venv
 	$(INSTALL) "pip>=25.1"
 	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/installed-test: .venv/installed

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from softmeans._backends.sampling import choose
 from softmeans.apps.table.prepare.base import as_numbers
@@ -48,7 +49,7 @@ def without_repeats(table: Table, roles: Roles, columns: list[Column]) -> Roles:
     """Of two ``columns`` that say the same, the finer stays, and any that the user asked for."""
     if len(columns) > _MAX_COLUMNS or len(table.values) < _MIN_ROWS:
         return roles
-    rows = choose(len(table.values), _SAMPLE_ROWS)
+    rows = pl.Series(choose(len(table.values), _SAMPLE_ROWS), dtype=pl.get_index_type())
     own = [
         _Values.of(c.name, c.read(table.column(c.name)[rows]), isinstance(c, Category))
         for c in columns

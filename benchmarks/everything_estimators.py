@@ -140,9 +140,15 @@ def k_means(_, data, n_init=1):
 
 
 def medoids(method):
-    return lambda _, data: kmedoids.KMedoids(
-        data.k, metric="euclidean", method=method, random_state=0
-    )
+    @as_peer
+    def peer(X, model):
+        if len(X) > 20_000:
+            raise ValueError("All the pairs would not fit in memory.")
+        kmedoids.KMedoids(model.n_clusters, metric="euclidean", method=method, random_state=0).fit(
+            X
+        )
+
+    return peer
 
 
 def as_ratings(data):

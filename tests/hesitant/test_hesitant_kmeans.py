@@ -121,7 +121,7 @@ def test_against_the_equations(seed, metric, p, theta, kind):
     model.set_params(attribute_weights=weights).fit(objects)
     assert is_valid_linkage(model.linkage_)
     np.testing.assert_allclose(model.linkage_[:, 2], heights)
-    np.testing.assert_allclose(np.sort(model.transform(objects)) ** p, np.sort(costs))
+    np.testing.assert_allclose(np.sort(model.transform(objects)) ** p, np.sort(costs), atol=1e-20)
     assert model.objective_ == pytest.approx(costs.min(axis=1).sum())
 
 

@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from support import five_blobs, real_file
 
 from softmeans import AutoCluster, TableModel, cluster_table
+from softmeans.validity import accuracy_rate
 
 
 def fitted(X, k=None, **options):
@@ -107,6 +108,33 @@ def test_memberships_are_calibrated():
     right = max(np.mean(model.labels_ == groups), np.mean(model.labels_ != groups))
     assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(right, abs=0.015)
     assert model.confidence_ == "weak"
+
+
+def test_memberships_are_softened_where_the_model_is_too_sure():
+    X, wines = datasets.load_wine(return_X_y=True)
+    model = fitted(X, 3)
+    right = accuracy_rate(wines, model.labels_)
+    memberships = model.predict_proba(X)
+    assert memberships.max(axis=1).mean() == pytest.approx(right, abs=0.015)
+    assert memberships.max(axis=1).mean() < 0.99
+    assert_array_equal(memberships.argmax(axis=1), model.labels_)
+
+
+def test_a_given_number_of_groups_along_one_column_among_noise():
+    rng = np.random.default_rng(0)
+    X, groups = rng.normal(size=(1500, 12)), rng.integers(2, size=1500)
+    X[:, 0] += 3 * groups
+    # The true border scores 0.75.
+    assert adjusted_rand_score(groups, fitted(X / X.std(axis=0), 2).labels_) > 0.7
+
+
+def test_answers_of_yes_and_no_alone():
+    rng = np.random.default_rng(0)
+    keenness = rng.beta(4, 4, (600, 1))
+    X = (rng.random((600, 12)) < keenness).astype(float)
+    model = fitted(X)
+    assert model.confidence_ != "clear"
+    assert np.ptp([keenness[model.labels_ == j].mean() for j in range(model.n_clusters_)]) > 0.15
 
 
 def test_weights_act_as_repeated_rows_in_any_order():

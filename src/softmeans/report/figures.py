@@ -42,7 +42,8 @@ _CURVES = (
         "worth",
         "Worth (high is good)",
         "More clusters tell more about each row. Worth sets that against how often a row and its "
-        "nearest neighbours are put in different clusters.",
+        "nearest neighbours are put in different clusters. A size counts only if BIC supports it "
+        "and the rows thin out between its clusters.",
     ),
     _Curve(
         "bic",

@@ -137,7 +137,7 @@ class Compact:
         if not is_even or n < _ROWS_PER_NUMBER * self.cloud.p:
             return False
         # Components also gain by sitting on the few values of a rating.
-        if self.search.prior.regularisation.ties.mean() > _FEW_TIES:
+        if self.search.prior.regularisation.ties.sum() > _FEW_TIES * self.cloud.p:
             return False
         if self.gain(division.k) < max(_FAINT_GAIN, 2 * math.log(n) / n):
             return False

@@ -90,7 +90,7 @@ def quantizer(data):
 
 
 def tables(data):
-    scaler = preprocessing.StandardScaler()
+    scaler = preprocessing.StandardScaler().fit(data.plain)
 
     def script():
         fcmeans.FCM(n_clusters=data.k, random_state=0).fit(scaler.fit_transform(data.plain))

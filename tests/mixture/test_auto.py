@@ -120,12 +120,14 @@ def test_memberships_are_softened_where_the_model_is_too_sure():
     assert_array_equal(memberships.argmax(axis=1), model.labels_)
 
 
-def test_a_given_number_of_groups_along_one_column_among_noise():
-    rng = np.random.default_rng(0)
-    X, groups = rng.normal(size=(1500, 12)), rng.integers(2, size=1500)
-    X[:, 0] += 3 * groups
-    # The true border scores 0.75.
-    assert adjusted_rand_score(groups, fitted(X / X.std(axis=0), 2).labels_) > 0.7
+@pytest.mark.parametrize(("k", "apart", "least"), [(2, 3, 0.7), (5, 5, 0.9)])
+@pytest.mark.parametrize("seed", range(3))
+def test_groups_along_one_column_among_noise(k, apart, least, seed):
+    rng = np.random.default_rng(seed)
+    X, groups = rng.normal(size=(1500, 6)), rng.integers(k, size=1500)
+    X[:, 0] += apart * groups
+    # The true borders score 0.75 and 0.97.
+    assert adjusted_rand_score(groups, fitted(X / X.std(axis=0), k).labels_) > least
 
 
 def test_answers_of_yes_and_no_alone():

@@ -53,6 +53,7 @@ class Search:
         self.found: dict[int, list[Candidate]] = {}
         self._mixtures = {form: Mixture(form, prior) for form in forms}
         self._tried: set[tuple[int, bytes]] = set()
+        self._one_cloud = math.inf
         self._pairs = any(form.correlated for form in forms)
 
     def starts(self, k: int, count: int) -> Iterator[np.ndarray]:
@@ -81,13 +82,15 @@ class Search:
         self._tried.update(distinct)
         moments = [self.cloud.moments(labels, k, self._pairs) for labels in fresh]
         trials = [self._climb(start, 1) for start in moments]
-        trials.sort(key=lambda trial: trial[0].rank)
+        trials.sort(key=lambda trial: self._rank(trial[0]))
         found = self.found.setdefault(k, [])
         for candidate, settled in trials[:_FINALISTS]:
             found.append(
                 candidate if settled or k == 1 else self._climb(candidate.moments, _MOST_ROUNDS)[0]
             )
-        found.sort(key=lambda candidate: candidate.rank)
+        found.sort(key=self._rank)
+        if k == 1:
+            self._one_cloud = found[0].bic
         return found[0]
 
     def quickly(self, k: int, starts: Iterable[np.ndarray]) -> Candidate:
@@ -101,6 +104,11 @@ class Search:
             if beside not in self.found and beside * FEWEST_ROWS <= len(self.cloud):
                 self.explore(beside, self.starts(beside, 1))
         return self.explore(k, [*self.starts(k, n_starts), *self.starts_beside(k)])
+
+    def _rank(self, candidate: Candidate) -> tuple[int, bool, float]:
+        """ICL alone would rather set a few rows aside than divide groups that overlap."""
+        n_empty, icl = candidate.rank
+        return n_empty, candidate.bic > self._one_cloud, icl
 
     def _climb(self, moments: Moments, n_rounds: int) -> tuple[Candidate, bool]:
         """The result, and whether it has stopped gaining."""

@@ -63,15 +63,16 @@ def kmeans_starts(sample: ArrayRows, k: int, count: int, rng: np.random.Generato
         # float32 takes half the time, and serves unless the clusters are tiny beside their gaps.
         rough = ArrayRows(X.astype(np.float32), sample.weights, sample.workers)
         rough = rough if float32_pays(sample, k) else rough.astype(np.float64)
-        starts = _dense_starts(rough, k, count, rng)
+        starts = dense_starts(rough, k, count, rng)
         if all(
             float32_resolves(start.error / start.sizes.sum(), reach * reach) for start in starts
         ):
             return starts
-    return _dense_starts(ArrayRows(X, sample.weights, sample.workers), k, count, rng)
+    return dense_starts(ArrayRows(X, sample.weights, sample.workers), k, count, rng)
 
 
-def _dense_starts(sample: ArrayRows, k: int, count: int, rng: np.random.Generator) -> list[Start]:
+def dense_starts(sample: ArrayRows, k: int, count: int, rng: np.random.Generator) -> list[Start]:
+    """The same for centred rows without gaps, in their own precision."""
     X, n_seeds = sample.X, _n_seeds(k)
     if n_seeds > _FLAT_SEEDS:
         return [_by_cells(sample, k, rng) for _ in range(count)]

@@ -16,11 +16,14 @@ from softmeans._kernels.strips import Strip
 
 # The centres whose median the products are taken about.
 _ANCHORS = 9
+# Samples are this small, and a fit makes few passes over one.
+_FEW_ROWS = 4096
 
 
 def pays(n_rows: int, n_features: int, n_clusters: int) -> bool:
     """Below these sizes, the checks and the extra compiled pass cost more than is saved."""
-    return n_features >= 12 and n_clusters >= 16 and n_rows * n_features * n_clusters >= 1 << 22
+    least = 1 << 22 if n_rows > _FEW_ROWS else 1 << 24
+    return n_features >= 12 and n_clusters >= 16 and n_rows * n_features * n_clusters >= least
 
 
 def factors_for(table: np.ndarray, n_features: int, labels_only: bool) -> np.ndarray:

@@ -70,20 +70,22 @@ def _of_block(components: Components, model: Model, block: ArrayRows) -> _Parts:
     costs = ArrayRows(_marginal_costs(components, model, X), weights[holed])
     objective, _, sizes = costs.sums(given_costs(model, k), "weights", w)
     first, second = np.zeros((k, X.shape[1])), np.zeros((k, p, p))
-    _condition(X[:, :p], components.means, _precisions(components), w, first, second)
+    _condition(*_packed(components, X), w, first, second)
     flags = w.T @ one_hot(X[:, p:], components.levels)
     return whole + (objective, np.hstack([first, second[:, *np.tril_indices(p)], flags]), sizes)  # noqa: RUF005
 
 
-def _precisions(components: Components) -> np.ndarray:
+def _packed(components: Components, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The numbers, means and precisions as copies, since each layout would be compiled apart."""
     k, p = components.means.shape
-    return np.broadcast_to(np.linalg.inv(components.covariances), (k, p, p)).copy()
+    precisions = np.broadcast_to(np.linalg.inv(components.covariances), (k, p, p))
+    return X[:, :p].copy(), components.means.copy(), precisions.copy()
 
 
 def _marginal_costs(components: Components, model: Model, X: np.ndarray) -> np.ndarray:
     k, p = components.means.shape
     costs, unused = np.empty((len(X), k)), np.empty((0, 0, 0))
-    _condition(X[:, :p], components.means, _precisions(components), costs, costs, unused)
+    _condition(*_packed(components, X), costs, costs, unused)
     answers = one_hot(X[:, p:], components.levels) @ components.level_costs.T
     return costs + answers + model.table[:, -1]
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from softmeans._backends.arrays import ArrayRows
 from softmeans._engine.driver import Settings, converge
-from softmeans._engine.seeding import kmeans_starts
+from softmeans._engine.seeding import dense_starts
 from softmeans._methods.mixture.cloud import FEWEST_ROWS, Cloud
 from softmeans._methods.mixture.components import Components
 from softmeans._methods.mixture.covariances import Form, best_form
@@ -153,7 +153,8 @@ def k_means(
     rows = ArrayRows(points)
     if k == 1 or not np.ptp(points[fitted_on], axis=0).any():
         return np.zeros(len(points), np.intp)
-    best = min(kmeans_starts(rows.subset(fitted_on), k, count, rng), key=lambda run: run.error)
+    # On so few rows, float32 would not repay the seconds that its passes take to compile.
+    best = min(dense_starts(rows.subset(fitted_on), k, count, rng), key=lambda run: run.error)
     return rows.labels(best.centers).astype(np.intp)
 
 

@@ -35,7 +35,7 @@ Image.fromarray(u.argmax(axis=0).astype(np.uint8).reshape(pixels.shape[:2])).sav
 """
 QUANTIZE = """
 from PIL import Image
-Image.open("photo.png").quantize(16, kmeans=1).save("peer.png")
+Image.open("photo.png").quantize(16, Image.Quantize.MEDIANCUT, kmeans=1).save("peer.png")
 """
 KEYFRAMES = """
 import av

@@ -168,7 +168,7 @@ def segmenting(data):
 def quantizing(data):
     picture = photograph(data)
     ours = partial(softmeans.quantize_image, np.asarray(picture))
-    yield "", ours, partial(picture.quantize, 16, kmeans=1)
+    yield "", ours, partial(picture.quantize, 16, Image.Quantize.MEDIANCUT, kmeans=1)
 
 
 def key_frames(data):

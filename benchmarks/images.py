@@ -41,7 +41,11 @@ pixels = numpy.asarray(PIL.Image.open(sys.argv[1]))
 labels = sklearn.cluster.KMeans(4, random_state=0).fit_predict(pixels.reshape(-1, 3).astype("f4"))
 PIL.Image.fromarray(labels.astype("uint8").reshape(pixels.shape[:2])).save("peer.png")
 """
-PILLOW_SCRIPT = "import sys, PIL.Image; PIL.Image.open(sys.argv[1]).quantize(16).save('peer.png')"
+PILLOW_SCRIPT = """
+import sys
+from PIL import Image
+Image.open(sys.argv[1]).quantize(16, Image.Quantize.MEDIANCUT).save("peer.png")
+"""
 # Linux counts a parent's memory in its child's peak, so a small process starts the command.
 LAUNCHER = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
@@ -222,12 +226,14 @@ def photos():
 
 
 def quantize():
+    median_cut = Image.Quantize.MEDIANCUT
     pixels, rows = data.astronaut(), []
     picture = Image.fromarray(pixels)
     runs = {
         "softmeans": lambda k: quantize_image(pixels, k).rebuilt,
-        "Pillow": lambda k: picture.quantize(k).convert("RGB"),
-        "Pillow, kmeans=1": lambda k: picture.quantize(k, kmeans=1).convert("RGB"),
+        "octree": lambda k: picture.quantize(k, Image.Quantize.FASTOCTREE).convert("RGB"),
+        "median cut": lambda k: picture.quantize(k, median_cut).convert("RGB"),
+        "median cut, kmeans=1": lambda k: picture.quantize(k, median_cut, kmeans=1).convert("RGB"),
     }
     for k, (name, run) in itertools.product([16, 256], runs.items()):
         psnr = peak_signal_noise_ratio(pixels, np.asarray(run(k)))

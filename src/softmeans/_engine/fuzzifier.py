@@ -98,22 +98,25 @@ def fit_apart(
     refits, distinct = _MAX_REFITS, starts.n_distinct == settings.n_clusters
     named = isinstance(settings.init, str)
     from_k_means = named and settings.init == "k-means++"
+
+    def faults(state: np.ndarray) -> tuple[bool, np.ndarray | None]:
+        """Whether the centres collapsed, and if they are only crowded, a start that is not."""
+        collapsed = distinct and _is_collapsed(survey, iteration, state)
+        checked = lower and refits and from_k_means and iteration.softens_k_means
+        return collapsed, _uncrowded_start(starts, state) if checked and not collapsed else None
+
     while True:
         iteration = iteration_at(m)
         trial = best_trial(survey, iteration, starts, settings, rng)
-        # A collapse that shows on the sample is not worth following through on all rows.
+        # A fault that shows on the sample is not worth following through on all rows.
         early = lower and refits and distinct and trial.run is None and named
-        collapsed = bool(early) and _is_collapsed(survey, iteration, trial.state)
-        if not collapsed:
+        collapsed, start = faults(trial.state) if early else (False, None)
+        if not collapsed and start is None:
             run = finished(survey, iteration, trial, settings)
-            collapsed = distinct and _is_collapsed(survey, iteration, run.state)
-        if not (lower and refits):
+            collapsed, start = faults(run.state)
+        if not (lower and refits) or (not collapsed and start is None):
             return FuzzyFit(run, m, collapsed)
-        if not collapsed:
-            checked = from_k_means and iteration.softens_k_means
-            start = _uncrowded_start(starts, run.state) if checked else None
-            if start is None:
-                return FuzzyFit(run, m)
+        if start is not None:
             if len(starts.centers) > 1:
                 # The winner may have been another start, whose lower objective misleads.
                 starts = starts._replace(centers=[start])

@@ -31,7 +31,7 @@ from softmeans._kernels.pipeline import LABELS, OUTPUTS
 # thread, yet short enough for a prompt Ctrl-C and small enough to convert in cache.
 _MIN_BLOCK_WORK = 12_000_000
 # From this much, two threads gain more than the 0.1 ms that it takes to wake the second.
-_SHARED_WORK = 4_000_000
+_SHARED_WORK = 8_000_000
 _MAX_BLOCK_WORK = 250_000_000
 _MAX_BLOCK_CELLS = 1 << 18
 _WANTED_BLOCKS = 64
@@ -126,7 +126,14 @@ class ArrayRows(Rows):
 
     def centred_copy(self) -> Self:
         """A copy that is stored as the pass sees it: in ``dtype``, with the origin subtracted."""
-        return self.transformed(lambda block: block - self.origin)._with(gaps=self.gaps)
+        result = np.empty(self.shape, self.dtype)
+
+        def fill(block: slice) -> None:
+            with np.errstate(over="ignore"):
+                np.subtract(self.X[block], self.origin, out=result[block])
+
+        list(self.workers.map(fill, self._blocks(self.shape[1], 0)))
+        return self._with_columns(self.shape[1], X=result)._with(gaps=self.gaps)
 
     def in_memory(self, what: str, alternative: str) -> "ArrayRows":
         return self

@@ -78,8 +78,7 @@ class AutoCluster(MixedEstimator, auto.AutoCluster):
     reason_ : str
         Why, in a sentence or two.
     kind_ : {"mixture", "shapes", "cut"}
-        A component for each cluster; a few for a skewed one; a chain of small ones along each
-        shape; or k-means' division of one cloud.
+        A component for each cluster, a chain of small ones along each shape, or k-means' division.
     cluster_centers_ : array of shape (n_clusters, n_features)
         Each cluster's plain means, and its most common level of each category.
     scores_ : dict of arrays

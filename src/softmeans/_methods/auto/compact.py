@@ -159,10 +159,9 @@ class Compact:
         cloud, others = self.cloud, self.supported()
         others = [division, *(d for d in others if agreement(d.labels, division.labels) < SAME)]
         halves = cloud.rng.random((_RESAMPLES, len(cloud))) < 0.5
-        wins = Counter(
-            max(others, key=lambda d: worth(d.labels, d.k, cloud.neighbours, half) - d.crowding).k
-            for half in halves
-        )
+        costs = self._crowding(others)
+        worths = ([worth(d.labels, d.k, cloud.neighbours, half) for d in others] for half in halves)
+        wins = Counter(others[np.argmax(own - costs)].k for own in worths)
         often = (k for k, count in wins.most_common() if count >= _RESAMPLES / 4)
         return next((k for k in often if k != division.k), None)
 
@@ -218,12 +217,18 @@ class Compact:
         """Halfway from the BIC, which counts components, to the ICL, which counts distinct ones."""
         return min(found.bic + found.entropy / 2 for found in self.search.found[k])
 
+    def _crowding(self, divisions: list[Division]) -> np.ndarray:
+        """Components with spreads of their own can model any uneven cloud. Equal ones cannot."""
+        fittest = self.search.found[min(self.search.found, key=self._misfit)][0]
+        return np.array([0 if fittest.components.form.shared else d.crowding for d in divisions])
+
     def _worthiest(self) -> Division | None:
-        divisions = self.supported()
-        best = max(divisions, key=lambda d: d.worth - d.crowding, default=None)
+        if not (divisions := self.supported()):
+            return None
+        best = divisions[np.argmax([d.worth for d in divisions] - self._crowding(divisions))]
         # Groups that stand apart still leak if other columns decide who the neighbours are.
         for other in divisions:
-            if best and other.k == best.k + 1 <= USUAL_CLUSTERS and other.is_apart:
+            if other.k == best.k + 1 <= USUAL_CLUSTERS and other.is_apart:
                 best = other
         return best
 

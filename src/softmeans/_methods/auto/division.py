@@ -95,12 +95,7 @@ class Division:
 
     @property
     def crowding(self) -> float:
-        """What it costs to have more clusters than deep valleys part, in nats.
-
-        Components that each have their own spread can model any uneven cloud. Equal ones cannot.
-        """
-        if self.components.form.shared:
-            return 0
+        """What it costs to have more clusters than deep valleys part, in nats."""
         return _CROWDING * math.log(self.k / (1 + np.count_nonzero(self.valleys.depth > DEEP)))
 
     @cached_property

@@ -69,8 +69,11 @@ class Judge(NamedTuple):
 
     def _rival(self, division: Division, answers: list[Answer]) -> int | None:
         """The number of groups in another shape, a finer mixture, a resample or another start."""
+        # Normal groups with deep valleys between them can only be outdone by more groups.
+        fewest = division.k + 1 if division.kind == "mixture" and division.is_apart else 2
         for cost, labels, _ in answers:
-            if cost < answers[0].cost + _CLOSE and agreement(labels, answers[0].labels) < _ALIKE:
+            is_close = cost < answers[0].cost + _CLOSE and labels.max() + 1 >= fewest
+            if is_close and agreement(labels, answers[0].labels) < _ALIKE:
                 return int(labels.max()) + 1
         if division.kind != "mixture":
             return None

@@ -91,18 +91,15 @@ def scores_of(name, truths, ours, peers):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    if not FOLDER.is_dir():
+        print(f"\nNo labelled data is in {FOLDER}, so it is not scored. See docs/selection.md.")
+        sys.exit()
     suites = [suite for suite in (tables, shapes, titles) if suite.__name__ in sys.argv]
     for suite in suites or (tables, shapes, titles):
         rows = pd.DataFrame(scores_of(*case) for case in suite())
         if "--each" in sys.argv:
             show(suite.__name__, rows.to_dict("records"))
-        # The defaults were designed on every other set, from the first.
-        parts = {"all": rows, "designed on": rows[::2], "the rest": rows[1::2]}
-        means = [
-            {"sets": name, "count": len(part), **part.iloc[:, 4:].mean()}
-            | {"clear": (clear := part["confidence"] == "clear").mean()}
-            | {"clear, and 0.7 or more": (part["without"][clear] >= 0.7).mean()}
-            for name, part in parts.items()
-            if len(part)
-        ]
-        show(f"Mean adjusted Rand index: {suite.__name__}", means)
+        clear = rows["confidence"] == "clear"
+        means = {"sets": len(rows), **rows.iloc[:, 4:].mean(), "clear": clear.mean()}
+        means["clear, and 0.7 or more"] = (rows["without"][clear] >= 0.7).mean()
+        show(f"Mean adjusted Rand index: {suite.__name__}", [means])

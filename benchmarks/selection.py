@@ -18,7 +18,6 @@ from timing import best_time, show
 import softmeans
 from softmeans import validity
 
-# The rule was designed on other seeds than those that follow from this one.
 SEED = 2027
 PEER_SETS = 40
 # For each family: its generator, the number of sets, and the peers' largest k if they take part.

@@ -1,7 +1,11 @@
-"""Simulates the tables of tables.md and surveys.md, and photographs their reports."""
+"""Photographs the reports of tables.md and surveys.md, and simulates the survey.
+
+Usage: report.py TELCO.csv
+"""
 
 import re
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -10,31 +14,8 @@ import polars as pl
 
 from softmeans import cluster_table
 
-NAMES = ["Occasional", "Regulars", "Deal seekers"]
+NAMES = ["Loyal", "Newcomers", "Phone only"]
 docs = Path(__file__).resolve().parents[1]
-
-
-def simulate(shares, n_rows, seed):
-    rng = np.random.default_rng(seed)
-    kind = rng.choice(len(shares), n_rows, p=shares)
-
-    def around(means, deviation):
-        return rng.normal(np.array(means)[kind], deviation)
-
-    def chance(chances):
-        return rng.random(n_rows) < np.array(chances)[kind]
-
-    return pl.DataFrame(
-        {
-            "customer_id": [f"C{1000 * seed + row + 1:04}" for row in range(n_rows)],
-            "orders": np.maximum(around([8, 26, 17], 3).round(), 1).astype(int),
-            "basket": around([82, 60, 34], 9).round(2),
-            "discount": np.abs(around([9, 8, 31], 4)).round(1),
-            "channel": np.where(chance([0.25, 0.5, 0.9]), "online", "store"),
-            "age": around([52, 43, 29], 8).clip(18).round().astype(int),
-            "churned": np.where(chance([0.2, 0.05, 0.4]), "yes", "no"),
-        }
-    )
 
 
 def survey(n_rows):
@@ -74,12 +55,10 @@ def photograph(html, name, height):
         subprocess.run(["chromium", *options, picture, page.as_uri()], check=True)
 
 
-simulate([0.45, 0.33, 0.22], 600, 0).write_csv(table := docs / "examples/customers.csv")
-simulate([0.3, 0.2, 0.5], 80, 1).write_csv(docs / "examples/new-customers.csv")
-report = cluster_table(table, ignore="age,churned", names=NAMES).report()
-photograph(report, "report.png", 1440)
+report = cluster_table(sys.argv[1], 3, ignore="Churn", names=NAMES).report()
+photograph(re.sub("<h2>The picture.*(?=</main>)", "", report, flags=re.DOTALL), "report.png", 915)
 before, after = "<header.*?(?=<h2>With fewer)", "<h2>The evidence.*(?=</main>)"
-photograph(re.sub(f"{before}|{after}", "", report, flags=re.DOTALL), "alternatives.png", 835)
+photograph(re.sub(f"{before}|{after}", "", report, flags=re.DOTALL), "alternatives.png", 1018)
 survey(500).write_csv(table := docs / "examples/survey.csv")
 report = cluster_table(table, weights="weight", ignore="age").report()
 photograph(re.sub("<h2>The picture.*(?=</main>)", "", report, flags=re.DOTALL), "survey.png", 925)

@@ -1,6 +1,7 @@
 """Weights, answers in words, tick boxes, and a survey tool's own columns."""
 
 import csv
+import re
 
 import numpy as np
 import pandas as pd
@@ -184,7 +185,11 @@ def test_items_share_a_scale_and_no_opinion_is_a_gap():
     ids=["1", "x", "own words", "semicolons", "commas", "pipes"],
 )
 def test_tick_boxes_are_as_ones_and_zeros(frame):
-    result, expected = cluster_table(frame, 3), cluster_table(TICKED.astype(int), 3)
+    result = cluster_table(frame, 3)
+    # Joined options come in the order of their first tick, and that decides ties.
+    order = [ITEMS.index(re.search(r"q\d", name)[0]) for name in result.centers.columns[1:]]
+    assert sorted(order) == list(range(6))
+    expected = cluster_table(TICKED[:, order].astype(int), 3)
     np.testing.assert_allclose(result.columns["distance"], expected.columns["distance"], atol=1e-3)
     assert_frame_equal(result.model.predict(frame[5:6]), result.columns[5:6])
 

@@ -228,7 +228,8 @@ class Compact:
         best = divisions[np.argmax([d.worth for d in divisions] - self._crowding(divisions))]
         # Groups that stand apart still leak if other columns decide who the neighbours are.
         for other in divisions:
-            if other.k == best.k + 1 <= USUAL_CLUSTERS and other.is_apart:
+            is_next = other.k == best.k + 1 <= USUAL_CLUSTERS
+            if is_next and other.is_apart and other.valleys.z.min() > _BEYOND_CHANCE:
                 best = other
         return best
 

@@ -14,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 from softmeans import FuzzyCMeans, KMeans
 from softmeans._backends import threads
 from softmeans._backends.arrays import ArrayRows
+from softmeans._kernels import dot_distances
 
 DIGITS = load_digits().data
 
@@ -71,14 +72,16 @@ def test_dot_products_keep_labels_and_small_distances_exact(dtype, reach):
     centers = np.round(rng.normal(size=(40, 32)) * reach)
     centers[1::2] = centers[::2] + 2 * np.eye(32)[:20]
     # Whole numbers, so that many rows are tied exactly, and the first ones are the centres.
-    X = np.vstack([centers, centers[rng.integers(40, size=4000)] + rng.integers(-1, 2, (4000, 32))])
+    X = np.vstack([centers, centers[rng.integers(40, size=4200)] + rng.integers(-1, 2, (4200, 32))])
+    assert dot_distances.pays(*X.shape, 40)
     rows, exact = ArrayRows(X.astype(dtype)), cdist(X, centers, "sqeuclidean")
     assert_array_equal(rows.labels(centers), exact.argmin(axis=1))
     assert_allclose(rows.distances(centers), exact, 5e-5 if dtype == "f4" else 1e-11)
 
 
 def test_a_wide_fuzzy_pass_agrees_with_the_equations():
-    X, _, centers = make_blobs(4000, 64, centers=20, random_state=0, return_centers=True)
+    X, _, centers = make_blobs(4200, 64, centers=20, random_state=0, return_centers=True)
+    assert dot_distances.pays(*X.shape, 20)
     model = FuzzyCMeans(20, m=2, init=centers + 1, max_iter=1, tol=0).fit(X)
     shares = 1 / cdist(X, centers + 1, "sqeuclidean")
     weights = (shares / shares.sum(axis=1, keepdims=True)) ** 2

@@ -6,6 +6,7 @@ mixture gives nearly every row a probability of 1, even where another model woul
 
 import numpy as np
 
+from softmeans._methods.auto.compact import MOST_CLUSTERS
 from softmeans._methods.auto.division import Division
 from softmeans._methods.mixture.applying import output_of
 
@@ -16,7 +17,10 @@ def temperature(division: Division) -> float:
     """The least at which the rows' mean doubt is the share that their neighbours would outvote.
 
     It is at most the root of the number of columns, since neighbours are poor judges too.
+    Clusters that are too many to be judged keep their memberships.
     """
+    if division.k > MOST_CLUSTERS:
+        return 1.0
     cloud, labels = division.cloud, division.labels
     votes = (labels[cloud.neighbours, None] == np.arange(division.k)).sum(axis=1)
     outvoted = np.mean(votes[np.arange(len(labels)), labels] < votes.max(axis=1))

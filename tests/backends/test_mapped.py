@@ -20,7 +20,8 @@ from softmeans.crisp.kmeans import KMeans
 )
 def test_a_fit_allocates_at_most_a_quarter_of_the_file(model, tmp_path):
     X = mapped(np.random.default_rng(0).random((800_000, 32), np.float32), tmp_path)
-    model.set_params(random_state=0).fit(X[:2000])
+    # Enough rows to compile every pass, whose garbage would count too.
+    model.set_params(random_state=0).fit(X[:100_000])
     tracemalloc.start()
     try:
         model.fit(X)

@@ -24,9 +24,11 @@ def temperature(division: Division) -> float:
     cloud, labels = division.cloud, division.labels
     votes = (labels[cloud.neighbours, None] == np.arange(division.k)).sum(axis=1)
     outvoted = np.mean(votes[np.arange(len(labels)), labels] < votes.max(axis=1))
+    if not outvoted:
+        return 1.0
     for value in np.geomspace(1, cloud.X.shape[1] ** 0.5, _STEPS):
         components = division.components._replace(temperature=float(value))
         memberships = output_of(cloud.rows, components, "memberships", division.owners)
-        if not outvoted or 1 - memberships.max(axis=1).mean() >= outvoted:
+        if 1 - memberships.max(axis=1).mean() >= outvoted:
             break
     return components.temperature

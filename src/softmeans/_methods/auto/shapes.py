@@ -82,9 +82,8 @@ class Shapes:
         """Whether it follows the certain passes, though it may be finer or coarser."""
         labels, regions = self.labels_of(division), self.certain[0]
         own, other = (entropy(np.bincount(x)) for x in (labels, regions))
-        return np.bincount(regions).max() < _ALL * len(regions) and own - _untold(
-            labels, regions
-        ) > _MOSTLY * min(own, other)
+        shared = own - _untold(labels, regions)
+        return _are_several(regions) and shared > _MOSTLY * min(own, other)
 
     def with_k(self, k: int, compact: Iterable[Division]) -> list[Answer]:
         """The answers with ``k`` clusters, from the best down."""
@@ -94,9 +93,7 @@ class Shapes:
         return self._ranked((labels for labels in regions if labels.max() == k - 1), compact)
 
     def without_k(self, compact: Iterable[Division]) -> list[Answer]:
-        # A few rows off one large region are no shape. If they are a group, a mixture finds it.
-        levels = self._levels[_HINTED:]
-        return self._ranked((x for x in levels if np.bincount(x).max() < _ALL * len(x)), compact)
+        return self._ranked(filter(_are_several, self._levels[_HINTED:]), compact)
 
     def best(self, answers: list[Answer], mixtures: Sequence[Division] = ()) -> Division | None:
         """The first that has a model, which may be one of the ``mixtures`` that finds it too."""
@@ -163,6 +160,11 @@ class Shapes:
                 break
         division = Division.of(self.cloud, "shapes", components, owned)
         return division if division.sizes.all() else None
+
+
+def _are_several(regions: np.ndarray) -> bool:
+    """A few rows off one large region are no shape. If they are a group, a mixture finds it."""
+    return bool(np.bincount(regions).max() < _ALL * len(regions))
 
 
 def _untold(labels: np.ndarray, known: np.ndarray) -> float:

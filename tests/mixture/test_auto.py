@@ -168,7 +168,7 @@ def test_any_small_table_gets_a_whole_answer(seed):
         assert np.isfinite(model.cluster_centers_).all()
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 63, 87])
+@pytest.mark.parametrize("seed", [*range(5), 63, 87])
 def test_mall_has_five_groups(seed):
     columns = pd.read_csv(real_file("mall.csv")).iloc[:, -2:]
     result = cluster_table(columns, random_state=seed)
